@@ -1,42 +1,23 @@
-// From Volta on, an instruction is 128 bits with its fields in fixed places: the opcode, a form
-// that says which operand is a register and which a constant, a guard predicate, four registers,
-// and at the top the compiler's schedule.
+// Decodes an instruction's operation, registers, access and schedule from its bits.
 #include "binary/sass.h"
 
 #include "base/cursor.h"
 #include "binary/opcodes.h"
+#include "binary/sass_bits.h"
 
-typedef struct {
-    uint64_t words[2];
-} machine_code;
-
-typedef struct {
-    unsigned first, count; // never across the two words
-} bit_field;
-
-static const bit_field OPCODE = {0, 9}, FORM = {9, 3}, GUARD = {12, 4};
-static const bit_field REGISTER_D = {16, 8}, REGISTER_A = {24, 8}, REGISTER_B = {32, 8};
-static const bit_field REGISTER_C = {64, 8}, IMMEDIATE = {32, 32}, ACCESS_OFFSET = {40, 24};
-static const bit_field ACCESS_WIDTH = {73, 3}, FUNCTION = {74, 4}, ROUNDING = {78, 2};
+static const bit_field GUARD = {12, 4}, ACCESS_OFFSET = {40, 24};
+static const bit_field FUNCTION = {74, 4}, ROUNDING = {78, 2};
 static const bit_field HAS_DESCRIPTOR = {76, 1}, HAS_UNIFORM = {91, 1};
 static const bit_field COPY_OFFSET = {32, 12}, COPY_WIDTH = {74, 2}, WIDE_OFFSET = {40, 17};
 static const bit_field ATOMIC_OFFSET = {40, 23}, FLOAT_ATOMIC_TYPE = {73, 4};
 static const bit_field DELAY = {105, 4}, SETS_SCOREBOARD = {110, 3}, AWAITS = {116, 6};
+static const bit_field STAYS_ON_WARP = {109, 1}, KEPT_SOURCES = {122, 3};
+static const bit_field BRANCH_CONDITION = {87, 4}, BRANCH_ON_DIVERGENCE = {32, 2};
 
 enum {
-    FORM_REGISTERS = 1,
-    FORM_C_IMMEDIATE = 2,
-    FORM_C_CONSTANT = 3,
-    FORM_B_IMMEDIATE = 4,
-    FORM_B_UNIFORM = 6,
-    FORM_C_UNIFORM = 7,
     GUARD_ALWAYS = 7,
     ROUND_UP = 2,
     WIDE_ACCESS_BYTES = 32,
-    AMPERE = 80,
-    HOPPER = 90,
-    BLACKWELL = 100,
-    CONSUMER_BLACKWELL = 120,
 };
 
 enum {
@@ -50,6 +31,7 @@ enum {
     ENCODING_UNIFORM_MOVE = 0x082,
     ENCODING_CALL_RELATIVE = 0x144,
     ENCODING_BRANCH = 0x147,
+    ENCODING_EXIT = 0x14d,
     ENCODING_WIDE_LOAD = 0x17e,
     ENCODING_WIDE_STORE = 0x17f,
     ENCODING_GENERIC_LOAD = 0x180,
@@ -59,11 +41,6 @@ enum {
     ENCODING_FLOAT_GLOBAL_ATOMIC = 0x1a3,
     ENCODING_FLOAT_REDUCTION = 0x1a6,
 };
-
-static uint32_t get(machine_code code, bit_field field) {
-    uint64_t mask = ((uint64_t)1 << field.count) - 1;
-    return (uint32_t)(code.words[field.first / 64] >> field.first % 64 & mask);
-}
 
 static int32_t get_signed(machine_code code, bit_field field) {
     int64_t sign = (int64_t)1 << (field.count - 1);
@@ -171,6 +148,14 @@ static int64_t branch_distance(machine_code code, int architecture) {
     return architecture < HOPPER ? distance : distance * 256 + 4 * (int64_t)get(code, REGISTER_D);
 }
 
+// Besides its guard, a branch may test a second predicate, a uniform one, or for divergence.
+static bool always_jumps(machine_code code, unsigned encoding) {
+    bool is_plain_branch = encoding == ENCODING_BRANCH && get(code, FORM) == FORM_B_IMMEDIATE &&
+                           get(code, BRANCH_ON_DIVERGENCE) == 0;
+    return (is_plain_branch || encoding == ENCODING_EXIT) && get(code, GUARD) == GUARD_ALWAYS &&
+           get(code, BRANCH_CONDITION) == GUARD_ALWAYS;
+}
+
 void ww_sass_decode(ww_slice bytes, int architecture, ww_instruction *instruction) {
     ww_cursor cursor = {.rest = bytes};
     machine_code code;
@@ -190,6 +175,9 @@ void ww_sass_decode(ww_slice bytes, int architecture, ww_instruction *instructio
     if (is_access(opcode->operation)) {
         decode_access(code, architecture, instruction);
     }
+    instruction->kept_sources = get(code, STAYS_ON_WARP) ? (uint8_t)get(code, KEPT_SOURCES) : 0;
+    instruction->always_jumps = always_jumps(code, encoding);
+    instruction->arithmetic = ww_sass_arithmetic(code, encoding, architecture, instruction);
     if (opcode->operation == WW_OP_SPECIAL_FUNCTION && get(code, FUNCTION) < WW_FUNCTION_COUNT) {
         instruction->function = (ww_special_function)get(code, FUNCTION);
     }

@@ -102,6 +102,40 @@ enum {
     WW_SCOREBOARD_COUNT = 6,
 };
 
+typedef enum {
+    WW_OPERAND_NUMBER,
+    WW_OPERAND_REGISTER,
+    WW_OPERAND_UNIFORM,
+    WW_OPERAND_PARAMETER, // a word of the kernel's parameters or of a constant bank, by its address
+    WW_OPERAND_LAUNCH, // likewise, of what the driver puts before the parameters: the grid's size
+    WW_OPERAND_THREAD, // a special register that is the same in every block, by its number
+    WW_OPERAND_BLOCK,  // any other
+} ww_operand_kind;
+
+typedef struct {
+    ww_operand_kind kind;
+    bool is_negated;
+    uint32_t value;
+} ww_operand;
+
+typedef enum {
+    WW_ARITHMETIC_UNKNOWN,  // it is only known to depend on its terms
+    WW_ARITHMETIC_COPY,     // of the first term, and of the words after it
+    WW_ARITHMETIC_SUM,      // of all three
+    WW_ARITHMETIC_PRODUCT,  // of the first two, plus the third
+    WW_ARITHMETIC_FUNCTION, // of the terms alone: the same for the same `function`
+    WW_ARITHMETIC_ACCESS,   // at the address that is their sum
+} ww_arithmetic_kind;
+
+// The low 32 bits of what an instruction computes, which is enough to tell addresses apart.
+typedef struct {
+    ww_arithmetic_kind kind;
+    uint32_t function;
+    ww_operand terms[WW_SOURCE_COUNT];
+    ww_operand result; // a register or a uniform one
+    int words;         // that it writes from there on; 0 for none
+} ww_arithmetic;
+
 typedef struct ww_instruction {
     uint64_t address; // only differences mean anything
     ww_place place;   // in the user's code, where the toolkit's headers were inlined into it
@@ -127,7 +161,10 @@ typedef struct ww_instruction {
     bool has_unknown_address; // which counts as the best case
     bool is_spill;
 
-    // The compiler's schedule, which only machine code has.
+    // What only machine code has: its arithmetic, and the compiler's schedule.
+    ww_arithmetic arithmetic;
+    bool always_jumps;    // a branch or an exit with no condition of any kind
+    uint8_t kept_sources; // those that stay in the operand cache for the next instruction, as bits
     uint8_t delay_cycles;
     uint8_t sets_scoreboards, awaits_scoreboards; // bit masks
 } ww_instruction;

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import sass_arithmetic
 
 ROOT = Path(__file__).resolve().parents[2]
 DUMP = Path(os.environ.get("WARPWISE", ROOT / "build/warpwise")).with_name("dump_code")
@@ -22,6 +23,8 @@ BUILDS += ["sm_75 -G", "sm_120 -G", "sm_90 -lineinfo -rdc=true"]
 OPERATIONS = re.findall(r"^    WW_OP_(\w+)", (ROOT / "src/model/code.h").read_text(), re.M)
 ACCESSES = {"LOAD", "STORE", "ATOMIC", "COMPARE_AND_SWAP", "ASYNC_COPY"}
 NO_REGISTER = 255
+RELOCATED = re.compile(r"32@")
+READS_FIRST = re.compile(r"BRA|BRX|CALL|RET|WARPSYNC|NANOSLEEP|USETMAXREG|UR2UP|UTC|BAR")
 
 pytestmark = pytest.mark.skipif(
     not (NVDISASM and NVCC and DUMP.exists()), reason="needs nvcc, and nvdisasm: make oracles"
@@ -87,12 +90,16 @@ def comparable(fields: dict[str, Any], text: str) -> dict[str, Any]:
     return kept | {"sources": registers, "uniform": fields["uniform"] and operation != "MMA"}
 
 
-def disagreements(cubin: Path, instructions: list[Instruction]) -> list[tuple[str, Any, Any]]:
+def decode(cubin: Path, instructions: list[Instruction]) -> list[tuple[Instruction, Any]]:
     architecture = dump("lines", cubin, instructions[0].function)[0]["architecture"]
     lines = "".join(f"{at.offset:x} {' '.join(at.words)} {at.text}\n" for at in instructions)
+    return list(zip(instructions, dump("sass", architecture, text=lines), strict=True))
+
+
+def disagreements(cubin: Path, instructions: list[Instruction]) -> list[tuple[str, Any, Any]]:
     found = []
-    for at, pair in zip(instructions, dump("sass", architecture, text=lines), strict=True):
-        decoded, parsed = (comparable(fields, at.text) for fields in pair)
+    for at, versions in decode(cubin, instructions):
+        decoded, parsed = (comparable(fields, at.text) for fields in versions[:2])
         if decoded != parsed:
             found.append((f"{at.text} {at.words}", decoded, parsed))
     return found
@@ -116,11 +123,41 @@ def test_bits_and_text_give_the_same_operands(built: tuple[str, Path, list[Instr
     assert disagreements(cubin, instructions)[:5] == []
 
 
+def test_integer_arithmetic_is_that_of_the_text(built):
+    _, cubin, instructions = built
+    known = [
+        (at.text, expected, sass_arithmetic.from_fields(fields[2]))
+        for at, fields in decode(cubin, instructions)
+        if (expected := sass_arithmetic.from_text(at.text)) and not RELOCATED.search(at.text)
+    ]
+    assert len(known) > 100
+    assert [row for row in known if row[1] != row[2]][:5] == []
+
+
+def test_nothing_else_passes_for_a_sum_or_keeps_its_result_unwritten(built):
+    _, cubin, instructions = built
+    for at, (_, _, fields) in decode(cubin, instructions):
+        mnemonic, operands = sass_arithmetic.split(at.text)
+        if sass_arithmetic.from_fields(fields) and not sass_arithmetic.from_text(at.text):
+            assert re.match(r"(S2U?R|CS2R|HFMA2)", mnemonic), at.text
+        if operands and re.fullmatch(r"UR\d+", operands[0]) and not READS_FIRST.match(mnemonic):
+            assert fields["words"] > 0 and fields["result"][2] == int(operands[0][2:]), at.text
+
+
+def test_kept_operands_and_unconditional_jumps(built):
+    _, cubin, instructions = built
+    for at, (_, _, fields) in decode(cubin, instructions):
+        if re.fullmatch(r"FFMA R\d+(, -?R\d+(\.reuse)?){3}", at.text):
+            kept = [".reuse" in operand for operand in at.text.split(",")[1:]]
+            assert fields["kept"] == sum(is_kept << i for i, is_kept in enumerate(kept)), at.text
+        assert fields["always_jumps"] == bool(re.fullmatch(r"EXIT|BRA 0x\w+", at.text)), at.text
+
+
 def test_work_is_not_left_unclassified(built: tuple[str, Path, list[Instruction]]) -> None:
     work = re.compile(r"(@\S+ )?(\w*MMA|LD[GSL]|ST[GSL]|ATOM|REDG|UTMA[LSR]|UBLK|TLD|T.[DX])")
     texts = sorted({at.text for at in built[2] if work.match(at.text) and "DEPBAR" not in at.text})
     pairs = dump("sass", 90, text="".join(f"0 0 0 {text}\n" for text in texts))
-    for text, (_, parsed) in zip(texts, pairs, strict=True):
+    for text, (_, parsed, _) in zip(texts, pairs, strict=True):
         assert OPERATIONS[parsed["operation"]] not in ("OTHER", "UNIFORM"), text
 
 

@@ -33,6 +33,19 @@ static json_t *pack_operands(const ww_instruction *at) {
                      (json_int_t)at->target);
 }
 
+static json_t *pack_term(ww_operand term) {
+    return json_pack("[ibI]", term.kind, term.is_negated, (json_int_t)term.value);
+}
+
+// What only the decoder gives.
+static json_t *pack_machine_fields(const ww_instruction *at) {
+    const ww_arithmetic *sum = &at->arithmetic;
+    return json_pack("{si s[ooo] so si si sb}", "kind", sum->kind, "terms",
+                     pack_term(sum->terms[0]), pack_term(sum->terms[1]), pack_term(sum->terms[2]),
+                     "result", pack_term(sum->result), "words", sum->words, "kept",
+                     at->kept_sources, "always_jumps", at->always_jumps);
+}
+
 static void dump_launch(const ww_launch *launch) {
     const ww_code *code = launch->code;
     for (size_t i = 0; code && i < code->instructions.count; i++) {
@@ -99,7 +112,8 @@ static bool dump_sass(int architecture) {
         words[1] = strtoull(rest, &rest, 16);
         ww_sass_decode((ww_slice){(const char *)words, sizeof words}, architecture, &decoded);
         ww_sass_parse(ww_slice_of(rest), &parsed);
-        print(json_pack("[oo]", pack_operands(&decoded), pack_operands(&parsed)));
+        print(json_pack("[ooo]", pack_operands(&decoded), pack_operands(&parsed),
+                        pack_machine_fields(&decoded)));
     }
     return true;
 }
