@@ -16,6 +16,7 @@ from typing import Any
 from cases import FOLDER, Case, read_case
 
 DEVICE_FUNCTION = re.compile(r"(__host__ )?(__global__|__device__)[^;{=]*\)\s*\{")
+DEVICE_HEADER = re.compile(r'#include ("../harness.cuh"|<(mma|cuda_pipeline|cooperative_.*)\.h>)')
 LAUNCH = re.compile(r"(\w+(?:<[^<>;]*>)?)\s*<<<(.*?)>>>(\(.*?\));", re.DOTALL)
 
 
@@ -63,7 +64,7 @@ def prepare_harness(work: Path) -> None:
 def record(case: Case, work: Path) -> dict[str, Any]:
     text = case.source.read_text()
     source, program = work / "case.cc", work / "case"
-    code = re.sub(r'#include ("../harness.cuh"|<(mma|cuda_pipeline)\.h>)', "", host_code(text))
+    code = DEVICE_HEADER.sub("", host_code(text))
     source.write_text('#include "harness.h"\n' + code)
     subprocess.run([*compiler(), "-rdynamic", source, "-o", program, "-ldl"], check=True)
     lines = subprocess.check_output([program, "once"], text=True).splitlines()

@@ -12,7 +12,8 @@
 #define __global__ __attribute__((noipa))
 #define __launch_bounds__(...)
 
-// Only the signatures of device functions name these.
+// Only aliases and the signatures of device functions name these.
+namespace cooperative_groups {}
 namespace nvcuda::wmma {
 struct accumulator;
 struct matrix_a;
@@ -59,6 +60,15 @@ inline cudaError_t count_sms(int *count) {
     return cudaSuccess;
 }
 
+// Likewise, for a kernel that its registers do not hold back.
+inline cudaError_t count_resident(int *blocks, int threads, size_t shared) {
+    int by_threads = 2048 / threads, by_shared = 228 * 1024 / (shared + 1024);
+    *blocks = by_threads < by_shared ? by_threads : by_shared;
+    return cudaSuccess;
+}
+
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, ...)                         \
+    count_resident(blocks, __VA_ARGS__)
 #define cudaMalloc allocate_addresses
 #define cudaDeviceGetAttribute(count, ...) count_sms(count)
 #define cudaGetErrorString(...) ""

@@ -309,6 +309,7 @@ static void share_out_waiting(ww_subject *subject, double modelled_latency_ns) {
 // The costs are worked out once to predict the counters, and again as if those were counted.
 static void predict_counters(ww_subject *subject, const ww_code *code) {
     ww_cost work = {0};
+    ww_predict_repeats(subject);
     ww_latency_assign(subject, code->has_schedule);
     model_sites(subject, &work);
     ww_predict_counters(subject, &work);

@@ -7,6 +7,9 @@
 // Even a perfectly balanced launch loses this much of the SMs' time at its start and end.
 static const double BALANCED_ACTIVE_SHARE = 0.97;
 
+// L2's counter reads up to this much above DRAM's for a stream at any speed.
+static const double SLOW_L2_OVER_DRAM = 1.35;
+
 // Unrolling can move the parts of one operation this many instructions apart.
 static const size_t MAX_REACH = 512;
 
@@ -35,6 +38,14 @@ const char *ww_needs_launch(const ww_subject *subject) {
         return "the GPU's name (--gpu NAME)";
     }
     return NULL;
+}
+
+const char *ww_needs_machine_code(const ww_subject *subject) {
+    const char *needs = ww_needs_instructions(subject);
+    if (!needs && !subject->kernel->launch->code->has_schedule) {
+        return "the machine code, which a .ncu-rep file has";
+    }
+    return needs ? needs : ww_needs_launch(subject);
 }
 
 void ww_draft_blame_site(ww_draft *draft, ww_site *site) {
@@ -123,6 +134,19 @@ void ww_draft_reduce_waiting(ww_draft *draft, const ww_site *site, double keep) 
     ww_load_reduce(&draft->after, &waiting, keep);
 }
 
+void ww_draft_drop_stall(ww_draft *draft, ww_resource resource, double stall_ns) {
+    const ww_subject *subject = draft->subject;
+    double work_ns = subject->duration_ns - subject->load.fixed_ns;
+    double counted_ns = subject->utilizations[resource] * subject->duration_ns / WW_SM_CEILING;
+    double keep = fmin(1, fmax(counted_ns, work_ns - stall_ns) / work_ns);
+    ww_load otherwise = draft->after;
+    draft->after = subject->load;
+    ww_draft_reduce_launch(draft, keep);
+    if (ww_load_time(&otherwise) < ww_load_time(&draft->after)) {
+        draft->after = otherwise;
+    }
+}
+
 void ww_draft_add(ww_draft *draft, ww_operation operation, double executed) {
     ww_cost cost = ww_cost_of_operation(draft->subject, operation);
     ww_load_add(&draft->after, &cost, executed);
@@ -164,6 +188,15 @@ void ww_draft_drop_wasted_dram(ww_draft *draft, double useful_sectors) {
     double useful =
         useful_sectors * WW_SECTOR_BYTES / ww_subject_metric(draft->subject, WW_DRAM_BYTES);
     draft->after.cost.busy_ns[WW_DRAM] *= fmin(1, useful);
+}
+
+void ww_draft_cap_stream(ww_draft *draft, double dram_ns) {
+    const double *utilizations = draft->subject->utilizations;
+    double *busy_ns = draft->after.cost.busy_ns;
+    busy_ns[WW_DRAM] = fmin(busy_ns[WW_DRAM], dram_ns);
+    if (utilizations[WW_L2] <= SLOW_L2_OVER_DRAM * utilizations[WW_DRAM]) {
+        busy_ns[WW_L2] = fmin(busy_ns[WW_L2], dram_ns);
+    }
 }
 
 void ww_draft_spread(ww_draft *draft, double warps, double warps_per_sm) {

@@ -1,6 +1,7 @@
 #include "advise/limiter.h"
 
 #include "advise/model/model.h"
+#include "advise/passes.h"
 #include "advise/resources.h"
 #include "advise/rule.h"
 #include "base/quantity.h"
@@ -209,6 +210,7 @@ static void judge_counters(const ww_subject *subject) {
                        !subject->build.is_debug &&
                        !(subject->model && ww_model_is_assumed(subject->model));
     const char *percent = ww_percent_text(subject->arena, kernel->limit.utilization);
+    double repeated = ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
     if (is_suspect && !has_major) {
         kernel->verdict = ww_string_format(
             subject->arena, "Busiest: %s, at %s of the peak. The usual causes are %s.",
@@ -219,6 +221,13 @@ static void judge_counters(const ww_subject *subject) {
             "At its limit: %s, at %s of the peak. This input does not show whether all of that "
             "work is needed.",
             kernel->limit.name, percent);
+    } else if (kernel->at_limit && cause == WW_DRAM && kernel->findings.count == 0 &&
+               repeated >= WW_MIN_REPEATED_SHARE) {
+        kernel->verdict = ww_string_format(
+            subject->arena,
+            "At its limit: %s, at %s of the peak. %s of that traffic is a second pass over data "
+            "that is too much for an SM to hold (`warpwise explain repeated-pass`).",
+            kernel->limit.name, percent, ww_percent_text(subject->arena, repeated));
     } else if (kernel->at_limit &&
                (gain >= WW_MINOR_SPEEDUP || kernel->limit.utilization < NEAR_UTILIZATION)) {
         kernel->verdict = ww_string_format(subject->arena, "Near its limit: %s, at %s of the peak.",

@@ -53,6 +53,7 @@ typedef struct {
 // The usual needs.
 const char *ww_needs_instructions(const ww_subject *subject);
 const char *ww_needs_launch(const ww_subject *subject);
+const char *ww_needs_machine_code(const ww_subject *subject); // and both of the others
 
 // Makes a culprit of every site that passes `test` and that no earlier finding has claimed.
 // Returns how often they are executed.
@@ -73,6 +74,9 @@ void ww_draft_reduce_overhead(ww_draft *draft, double executed, double keep);
 void ww_draft_reduce_launch(ww_draft *draft, double keep);
 // The same for the time that warps wait on one site, whose work stays.
 void ww_draft_reduce_waiting(ww_draft *draft, const ww_site *site, double keep);
+// Takes off a time in which a resource stands still and nothing else makes up for it. The resource
+// still needs as long as it was counted to be busy. A draft that already gains more stays as it is.
+void ww_draft_drop_stall(ww_draft *draft, ww_resource resource, double stall_ns);
 // Adds what the fix executes in their place, counted once per warp.
 void ww_draft_add(ww_draft *draft, ww_operation operation, double executed);
 // Blames and takes off the load an operation of `size` instructions that `anchor` is part of. The
@@ -82,6 +86,8 @@ double ww_draft_remove_around(ww_draft *draft, const ww_site *anchor, double siz
                               bool (*may_belong)(const ww_site *));
 // Caps DRAM traffic at what the kernel's global accesses ask for.
 void ww_draft_drop_wasted_dram(ww_draft *draft, double useful_sectors);
+// Leaves DRAM busy for at most this long, and L2 too where it only passes DRAM's traffic on.
+void ww_draft_cap_stream(ww_draft *draft, double dram_ns);
 // Lets so many warps in all run at once, as far as `warps_per_sm` allows.
 void ww_draft_spread(ww_draft *draft, double warps, double warps_per_sm);
 

@@ -3,6 +3,7 @@
 #include "advise/cost.h"
 #include "advise/flow.h"
 #include "advise/model/model.h"
+#include "advise/passes.h"
 #include "advise/totals.h"
 
 #include <math.h>
@@ -94,6 +95,7 @@ static void read_shape(ww_subject *subject, const ww_result_device *device) {
     }
     subject->theoretical_warps = positive_or_unknown(round(
         ww_subject_metric(subject, WW_THEORETICAL_OCCUPANCY) * subject->architecture->max_warps));
+    subject->l2_bytes = positive_or_unknown(device->facts.l2_bytes);
     subject->sm_count = positive_or_unknown(device->facts.sm_count);
     if (isnan(subject->sm_count) && subject->knows_architecture) {
         subject->sm_count = positive_or_unknown(infer_sm_count(subject));
@@ -182,6 +184,7 @@ ww_subject *ww_subject_build(ww_arena *arena, ww_kernel *kernel, const ww_result
     list_sites(subject, code);
     if (subject->has_opcodes) {
         ww_flow_trace(subject, code);
+        ww_passes_find(subject);
     }
     ww_cost_assign(subject, code);
     return subject;

@@ -38,15 +38,26 @@ typedef struct ww_site {
 
     // The last earlier site to write each source register, or NULL.
     const struct ww_site *producers[WW_SOURCE_COUNT];
-    const ww_loop *loop; // the innermost, or NULL
-    bool carries_data;   // computed from what was loaded, unlike an index
-    bool feeds_shared;   // a load whose value is stored to shared memory as it is
-    bool feeds_mma;      // a load whose value is an operand of a matrix instruction
+    const ww_loop *loop;   // the innermost, or NULL
+    bool carries_data;     // computed from what was loaded, unlike an index
+    bool feeds_shared;     // a load whose value is stored to shared memory as it is
+    bool feeds_mma;        // a load whose value is an operand of a matrix instruction
+    int pass;              // over its buffer, from 0
+    double repeated_share; // of its bytes, those that an earlier pass has moved too
 
     ww_cost cost;
     double samples;  // of warps waiting at this instruction or for its result
     bool is_claimed; // by a finding, so that no other reports the same cause
 } ww_site;
+
+// The data that threads go over more than once. Bytes are those that the accesses ask for.
+typedef struct {
+    int count;          // the most passes over one buffer; 0 if none has two
+    double block_bytes; // that a block passes over before it comes back
+    bool is_by_block;   // a barrier lies between the passes; else each warp is on its own
+    double loaded_bytes, stored_bytes;             // by the repeats
+    double other_loaded_bytes, other_stored_bytes; // the most that all else needs of DRAM
+} ww_passes;
 
 // Unknown numbers are NaN.
 typedef struct {
@@ -57,7 +68,7 @@ typedef struct {
     ww_build build;
     const ww_architecture *architecture; // a stand-in unless `knows_architecture`
     bool knows_architecture;
-    double sm_count, clock_hz, dram_bytes_per_s;
+    double sm_count, clock_hz, dram_bytes_per_s, l2_bytes;
     double duration_ns; // predicted, where there is a model and no trace
 
     double blocks, block_threads, warps;
@@ -70,6 +81,7 @@ typedef struct {
     bool has_instructions, has_opcodes, has_samples;
     ww_origin counts_origin; // the model, where even the totals are inferred
     double executed;         // by all sites
+    ww_passes passes;
 
     double utilizations[WW_RESOURCE_COUNT]; // of the peak, as counted
     double lsu_cycles;                      // that one access takes, as counted

@@ -39,6 +39,8 @@ RULES = {
     "tensor-underfed": [],
     "unpipelined-loads": [],
     "missing-register-tile": [],
+    "register-bank-conflict": [],
+    "repeated-pass": ["shared", "merge"],
     "legacy-mma": [],
     "debug-build": [],
     "arch-mismatch": [],

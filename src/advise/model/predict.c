@@ -1,6 +1,7 @@
 #include "advise/model/predict.h"
 
 #include "advise/model/model.h"
+#include "advise/passes.h"
 #include "advise/rule.h"
 
 #include <math.h>
@@ -144,6 +145,18 @@ static void predict_stalls(ww_subject *subject, const ww_load *load, const ww_co
         offer(subject, (ww_metric)(WW_STALL_CYCLES + stall), stalls[stall] / instruction_ns);
     }
     subject->has_samples = true;
+}
+
+// The warp model counts each byte once, as if the caches kept it for every later pass.
+void ww_predict_repeats(const ww_subject *subject) {
+    double misses = ww_passes_expected_misses(subject), *values = subject->metrics->values;
+    double read = misses * subject->passes.loaded_bytes;
+    double written = misses * subject->passes.stored_bytes;
+    values[WW_DRAM_READ_BYTES] += read;
+    values[WW_DRAM_WRITE_BYTES] += written;
+    values[WW_DRAM_BYTES] += read + written;
+    values[WW_GLOBAL_LOAD_MISS_SECTORS] += read / WW_SECTOR_BYTES;
+    values[WW_L1_HIT_RATE] -= read / WW_SECTOR_BYTES / fmax(1, values[WW_GLOBAL_LOAD_SECTORS]);
 }
 
 void ww_predict_counters(ww_subject *subject, const ww_cost *work) {

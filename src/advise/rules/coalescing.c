@@ -181,6 +181,20 @@ static void describe_stride(ww_draft *draft, const ww_site *site) {
     }
 }
 
+// The warps of an SM's only block all store their results at once, and its tensor cores idle until
+// they are through. Blocks that share an SM fill each other's gaps.
+static void close_gaps(ww_draft *draft) {
+    const ww_subject *subject = draft->subject;
+    double samples = 0, stalled = 0;
+    WW_EACH_SITE(site, subject) {
+        samples += site->counts[WW_AT_SAMPLES];
+        stalled += site->counts[WW_AT_STALL + WW_STALL_LG_THROTTLE];
+    }
+    if (samples > 0 && subject->theoretical_warps < 2 * subject->warps / subject->blocks) {
+        ww_draft_drop_stall(draft, WW_TENSOR, subject->duration_ns * stalled / samples);
+    }
+}
+
 static bool find_uncoalesced(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
     double all = ww_sites_count(subject, ww_site_is_global, WW_AT_SECTORS);
@@ -202,6 +216,9 @@ static bool find_uncoalesced(ww_draft *draft) {
     }
     ww_draft_drop_wasted_dram(draft, useful);
     const ww_site *worst = ww_draft_locate(draft);
+    if (stores_fragment(subject, worst)) {
+        close_gaps(draft);
+    }
     draft->is_evident = !ww_flow_is_indirect(worst);
     draft->is_refinement = !draft->is_evident;
     describe_stride(draft, worst);
@@ -221,9 +238,13 @@ static const double MIN_NARROW_SHARE = 0.7;
 static const double FULL_SECTOR_USE = 0.75;
 // Integer instructions beyond this many for each access are the kernel's work, not its indexing.
 static const double MAX_OVERHEAD_PER_ACCESS = 8;
+// A thread with one access still has to find its place, which takes as much as for this many.
+static const double MIN_ACCESSES = 2;
 // Wider accesses help a kernel that mostly waits for its accesses.
 static const double MIN_MEMORY_WAIT = 0.5;
 static const double MIN_WAVES = 2;
+// The DRAM utilization that a stream reaches once it is widened: 0.8 to 0.92 on an H200.
+static const double WIDE_STREAM = 0.87;
 
 static bool is_narrow(const ww_site *site) {
     double bytes = site->executed * WW_WARP_LANES * site->instruction->width_bytes;
@@ -235,8 +256,9 @@ static bool is_narrow(const ww_site *site) {
 
 // One thread then does the work of several, with one set of indices, tests and waits.
 static void widen(ww_draft *draft, double factor) {
-    ww_draft_reduce_overhead(draft, MAX_OVERHEAD_PER_ACCESS * ww_draft_count(draft, WW_AT_EXECUTED),
-                             1 / factor);
+    const ww_subject *subject = draft->subject;
+    double accesses = fmax(ww_draft_count(draft, WW_AT_EXECUTED), MIN_ACCESSES * subject->warps);
+    ww_draft_reduce_overhead(draft, MAX_OVERHEAD_PER_ACCESS * accesses, 1 / factor);
     WW_EACH_CULPRIT(site, draft) {
         ww_cost per_request = site->cost;
         per_request.busy_ns[WW_L2] = 0;
@@ -246,6 +268,8 @@ static void widen(ww_draft *draft, double factor) {
         ww_draft_add(draft, WW_OP_INTEGER, site->instruction->width_bytes < 4 ? site->executed : 0);
     }
     draft->after.blocks /= factor;
+    // What DRAM seemed to lose was the wait for too few requests.
+    ww_draft_cap_stream(draft, subject->utilizations[WW_DRAM] * subject->duration_ns / WIDE_STREAM);
 }
 
 static bool find_narrow(ww_draft *draft) {

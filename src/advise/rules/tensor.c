@@ -15,6 +15,7 @@ static const double LIBRARY_CEILING = 0.8;
 // Measured on an H200.
 static const double LEGACY_RATE = 0.65;
 static const double BYTES_PER_DOT_PRODUCT = 4;
+static const int PACKING_STEPS = 3;
 static const int FIRST_WITH_INT8 = 72, FIRST_WITH_TF32 = 80, HOPPER = 90;
 
 static bool is_product_work(const ww_site *site) {
@@ -110,28 +111,82 @@ static bool move_to_tensor_cores(ww_draft *draft, bool (*is_product)(const ww_si
     return true;
 }
 
-// A dp4a of two loaded vectors. With a constant for one, it only adds up bytes.
-static bool is_byte_product(const ww_site *site) {
+// Whether a value is a byte from memory, or several packed together, at most `steps` moves,
+// extensions and merges after it was loaded.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by `steps`
+static bool is_loaded_byte(const ww_site *site, int steps) {
+    if (!site || site->operation == WW_OP_LOAD) {
+        return site && site->instruction->width_bytes == 1;
+    }
+    bool has_byte = false;
+    for (int i = 0; i < WW_SOURCE_COUNT && steps > 0; i++) {
+        if (site->producers[i] && !is_loaded_byte(site->producers[i], steps - 1)) {
+            return false;
+        }
+        has_byte |= site->producers[i] != NULL;
+    }
+    return has_byte && (site->operation == WW_OP_MOVE || site->operation == WW_OP_INTEGER) &&
+           site->instruction->arithmetic.kind != WW_ARITHMETIC_SUM;
+}
+
+static bool has_two_factors(const ww_site *site) {
     const ww_site *a = site->producers[0], *b = site->producers[1];
-    return site->instruction->is_dot_product && site->loop && a && b && a != b &&
-           a->operation == WW_OP_LOAD && b->operation == WW_OP_LOAD;
+    return site->operation == WW_OP_INTEGER_MULTIPLY && site->loop && a && b && a != b;
+}
+
+// A dp4a of two loaded vectors, or a product of bytes that were loaded one by one. With a constant
+// for one factor, it only adds up bytes.
+static bool is_byte_product(const ww_site *site) {
+    for (int i = 0; i < 2 && has_two_factors(site); i++) {
+        const ww_site *factor = site->producers[i];
+        if (!(site->instruction->is_dot_product && factor->operation == WW_OP_LOAD) &&
+            !is_loaded_byte(factor, PACKING_STEPS)) {
+            return false;
+        }
+    }
+    return has_two_factors(site);
+}
+
+static bool is_product_from_shared(const ww_site *site) {
+    for (int i = 0; i < 2 && has_two_factors(site); i++) {
+        if (site->producers[i]->operation != WW_OP_LOAD ||
+            site->producers[i]->space != WW_SPACE_SHARED) {
+            return false;
+        }
+    }
+    return has_two_factors(site);
+}
+
+// Whether all that goes into shared memory is bytes, however wide they become there.
+static bool stages_only_bytes(const ww_subject *subject) {
+    double bytes = 0, stores = 0;
+    WW_EACH_SITE(site, subject) {
+        if (site->operation == WW_OP_STORE && site->space == WW_SPACE_SHARED) {
+            stores += site->executed;
+            bytes += is_loaded_byte(site->producers[1], PACKING_STEPS) ? site->executed : 0;
+        }
+    }
+    return stores > 0 && bytes == stores && ww_sites_executed(subject, WW_OP_ASYNC_COPY) == 0;
 }
 
 static bool find_unused_for_bytes(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
+    bool (*is_product)(const ww_site *) =
+        stages_only_bytes(subject) ? is_product_from_shared : is_byte_product;
     double products = 0;
     WW_EACH_SITE(site, subject) {
-        products +=
-            is_byte_product(site) ? BYTES_PER_DOT_PRODUCT * site->executed * site->lanes : 0;
+        double each = site->instruction->is_dot_product ? BYTES_PER_DOT_PRODUCT : 1;
+        products += is_product(site) ? each * site->executed * site->lanes : 0;
     }
     if (subject->architecture->compute_capability < FIRST_WITH_INT8 ||
-        !move_to_tensor_cores(draft, is_byte_product, products, 1)) {
+        !move_to_tensor_cores(draft, is_product, products, 1)) {
         return false;
     }
-    ww_draft_title(draft, "An 8-bit matrix product runs on dp4a, without tensor cores");
+    ww_draft_title(draft, "An 8-bit matrix product runs without tensor cores");
     ww_draft_advise(draft, "use the tensor cores", "bytes",
-                    "Write the product with wmma fragments of signed char, as the estimate "
-                    "assumes, or call cublasGemmEx, which is faster still. The sums stay exact.");
+                    "Write the product with wmma fragments of signed char on tiles in shared "
+                    "memory, as the estimate assumes, or call cublasGemmEx, which is faster still. "
+                    "The sums stay exact.");
     return true;
 }
 
@@ -158,8 +213,8 @@ static bool find_unused(ww_draft *draft) {
     }
     ww_draft_title(draft, "A half-precision matrix product runs without tensor cores");
     ww_draft_advise(draft, "use the tensor cores", "fix",
-                    "Write the product with wmma fragments, as the estimate assumes, or call "
-                    "cuBLAS, which is faster still.");
+                    "Write the product with wmma fragments on tiles in shared memory, as the "
+                    "estimate assumes, or call cuBLAS, which is faster still.");
     return true;
 }
 
