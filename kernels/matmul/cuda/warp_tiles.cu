@@ -1,6 +1,6 @@
 // Idea: tiles arrive by asynchronous copies, steps ahead of their use, and each warp reads its own
 // compact tile 16 bytes at a time, one multiply ahead. No load is then waited for.
-// Expected: about 1.5 times register_tiles, with nine instructions in ten being multiplies.
+// Expected: about 1.2 times transposed_tile, with nine instructions in ten being multiplies.
 // Reading: CUTLASS, "Efficient GEMM in CUDA"; CUDA C++ Programming Guide, "Asynchronous Data
 // Copies".
 #include "../../common/tiles.cuh"

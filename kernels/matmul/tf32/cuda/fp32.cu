@@ -1,0 +1,2 @@
+// The baseline: cuBLAS in true FP32.
+#include "../../cuda/cublas.cu"
