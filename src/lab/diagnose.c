@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // ncu takes seconds for each. More than these are a loop, whose first rounds show it.
-static const char MAX_LAUNCHES[] = "8";
+static const int MAX_LAUNCHES = 8;
 // ncu runs a kernel some dozens of times.
 static const int SLOWDOWN = 10;
 
@@ -91,6 +91,22 @@ static json_t *add_row(const subject *of, const char *origin, const char *reason
     return row;
 }
 
+// A run that has just as many launches as are profiled cannot be told from a longer one.
+static void set_traffic(const ww_profile *profile, json_t *row) {
+    double bytes = 0;
+    int64_t launches = 0;
+    for (size_t i = 0; i < profile->launches.count; i++) {
+        const ww_launch *launch = profile->launches.items[i];
+        bool is_counted = launch->metrics.origins[WW_DRAM_BYTES] == WW_ORIGIN_COUNTER;
+        bytes += is_counted
+                     ? (double)launch->count * ww_metrics_get(&launch->metrics, WW_DRAM_BYTES)
+                     : NAN;
+        launches += launch->count;
+    }
+    (void)json_object_set_new(row, "dram_bytes", ww_json_number(round(bytes)));
+    (void)json_object_set_new(row, "cut_off", json_boolean(launches >= MAX_LAUNCHES));
+}
+
 // Sets the row's kernels, or its reason for having none. `settings` are names and values for
 // ww_analysis_set, in turn.
 static void analyze(const subject *of, const char *path, ww_strings settings, json_t *row) {
@@ -118,6 +134,9 @@ static void analyze(const subject *of, const char *path, ww_strings settings, js
         kernels = ww_json_append(kernels, kernel_entry(of, &result->kernels.items[i]));
     }
     (void)json_object_set_new(row, "kernels", kernels);
+    if (result && ww_lab_is(row, "origin", "counter")) {
+        set_traffic(result->profile, row);
+    }
     destroy(analysis);
 }
 
@@ -204,7 +223,9 @@ static const char *hash_of(ww_arena *arena, const char *path) {
     return ww_hash_text(arena, ww_hash_add(WW_HASH_START, ww_lab_read(arena, path)));
 }
 
-void ww_lab_diagnose_again(ww_lab *lab, ww_lab_folder *folder, json_t *rows) {
+void ww_lab_diagnose_again(ww_lab *lab, ww_lab_folder *folder, json_t *document) {
+    const json_t *rows = json_object_get(document, "diagnoses");
+    const json_t *cases = json_object_get(ww_lab_first_folder(document), "cases");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         const char *report = ww_lab_string(row, "report");
@@ -212,6 +233,11 @@ void ww_lab_diagnose_again(ww_lab *lab, ww_lab_folder *folder, json_t *rows) {
                                                      ww_path_base_name(report))
                                   : NULL;
         if (path && ww_lab_is(row, "report_hash", hash_of(lab->arena, path))) {
+            // The case as it was then, since cases.ini or a random size may have changed.
+            const json_t *shape = ww_lab_find(cases, ww_lab_string(row, "case"));
+            if (!json_object_get(row, "least_bytes")) {
+                (void)json_object_set(row, "least_bytes", json_object_get(shape, "bytes"));
+            }
             analyze(&(subject){lab, folder, NULL, NULL}, path, (ww_strings){0}, row);
         }
     }
@@ -225,6 +251,7 @@ static bool keep_report(const subject *of, const char *made) {
         return false;
     }
     json_t *row = add_row(of, "counter", NULL);
+    (void)json_object_set_new(row, "least_bytes", ww_json_number(of->shape->figures[WW_LAB_BYTES]));
     analyze(of, made, (ww_strings){0}, row);
     (void)json_object_set_new(row, "report_hash", json_string(hash_of(arena, made)));
     (void)json_object_set_new(row, "report",
@@ -249,7 +276,7 @@ static bool profile_case(subject of, size_t index, const ww_ncu *ncu, const char
     ww_ncu_request request = {.report = ww_string_format(arena, "%s/run.ncu-rep", plan.folder),
                               .progress = ignore_progress};
     ww_strings_add(arena, &request.filter.options, "--profile-from-start", "off", "--launch-count",
-                   MAX_LAUNCHES, NULL);
+                   ww_string_format(arena, "%d", MAX_LAUNCHES), NULL);
     ww_ncu_outcome counters = ww_ncu_run(arena, ncu, &request, runner);
     if (strcmp(counters.status, "refused") == 0) {
         *refusal = counters.message;

@@ -12,6 +12,6 @@ bool ww_lab_diagnose_sources(ww_lab *lab);
 bool ww_lab_profile(ww_lab *lab);
 // Renews those of a stored run's diagnoses whose reports are still in results/, since the rules
 // may have learnt more.
-void ww_lab_diagnose_again(ww_lab *lab, ww_lab_folder *folder, json_t *rows);
+void ww_lab_diagnose_again(ww_lab *lab, ww_lab_folder *folder, json_t *document);
 
 #endif

@@ -301,7 +301,7 @@ static bool load_profile(ww_lab *lab, ww_lab_folder *folder, const json_t **prof
         return false;
     }
     json_t *renewed = stored ? ww_lab_keep(lab->arena, json_deep_copy(stored)) : NULL;
-    ww_lab_diagnose_again(lab, folder, json_object_get(renewed, "diagnoses"));
+    ww_lab_diagnose_again(lab, folder, renewed);
     *profile = renewed;
     return !stored || json_equal(stored, renewed) || ww_lab_save(lab, "profile", folder, renewed);
 }

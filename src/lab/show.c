@@ -13,6 +13,10 @@ static const double MAX_STEADY_SPREAD = 0.1;
 static const double MAX_JITTER_NS = 2000;
 // Cold, a kernel beats the roofline only by the writes that stay in the L2 cache.
 static const double MAX_CREDIBLE_SHARE = 1.25;
+// From here on, the bytes beyond the problem's least weigh as much as a major finding.
+static const double MIN_EXCESS_TRAFFIC = WW_MAJOR_SPEEDUP;
+static const char TRAFFIC_NOTE[] =
+    "Traffic is the DRAM bytes of all of a variant's profiled launches, over the case's `bytes`.";
 
 const char *ww_lab_show_figure(ww_arena *arena, double value) {
     int decimals = value > 0 ? (int)fmin(fmax(2 - floor(log10(value)), 0), 6) : 0;
@@ -139,11 +143,28 @@ static const json_t *first_finding(const json_t *kernel) {
                                                                                            : NULL;
 }
 
-static const char *finding_cell(ww_arena *arena, const json_t *kernel, bool has_title) {
+// NaN where either figure is missing.
+static double traffic_of(const json_t *row) {
+    double least_bytes = ww_lab_number(row, "least_bytes");
+    return least_bytes > 0 ? ww_lab_number(row, "dram_bytes") / least_bytes : NAN;
+}
+
+static const char *traffic_cell(ww_arena *arena, const json_t *row) {
+    return isnan(traffic_of(row)) ? NULL
+                                  : ww_string_format(arena, "%.1fx%s", traffic_of(row),
+                                                     ww_lab_flag(row, "cut_off") ? " or more" : "");
+}
+
+static const char *finding_cell(ww_arena *arena, const json_t *row, const json_t *kernel,
+                                bool has_title) {
     const json_t *finding = first_finding(kernel);
     double speedup = ww_lab_number(json_object_get(finding, "speedup"), "expected");
     if (!finding) {
-        return ww_lab_flag(kernel, "at_limit") ? "at its limit" : "none";
+        bool has_excess =
+            ww_lab_is(kernel, "limiter", "dram") && traffic_of(row) >= MIN_EXCESS_TRAFFIC;
+        return !ww_lab_flag(kernel, "at_limit") ? "none"
+               : has_excess                     ? "at DRAM's limit, for more bytes than needed"
+                                                : "at its limit";
     }
     return ww_string_format(arena, "%s, %s%s%s", ww_lab_string(finding, "rule"),
                             speedup > 0 ? ww_factor_text(arena, speedup) : "gain unknown",
@@ -174,21 +195,25 @@ void ww_lab_show_diagnoses(ww_buffer *out, const json_t *document, const json_t 
                            bool is_markdown) {
     ww_arena *arena = out->arena;
     const json_t *rows = json_object_get(document, "diagnoses");
-    ww_lab_table table = {arena, "cccrll", {0}};
-    bool is_predicted = false;
-    WW_LAB_ROW(&table, "variant", "case", "kernel", "time", "limited by", "first finding");
+    ww_lab_table table = {arena, "cccrlll", {0}};
+    bool is_predicted = false, has_traffic = false;
+    WW_LAB_ROW(&table, "variant", "case", "kernel", "time", "traffic", "limited by",
+               "first finding");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *kernels = json_object_get(row, "kernels");
         const char *variant = ww_lab_string(row, "variant"), *shape = ww_lab_string(row, "case");
         is_predicted |= is_of(row, folder, NULL) && ww_lab_is(row, "origin", "model");
         if (is_of(row, folder, NULL) && json_array_size(kernels) == 0) {
-            WW_LAB_ROW(&table, variant, shape, NULL, NULL, NULL, ww_lab_string(row, "reason"));
+            WW_LAB_ROW(&table, variant, shape, NULL, NULL, NULL, NULL,
+                       ww_lab_string(row, "reason"));
         }
         for (size_t k = 0; is_of(row, folder, NULL) && k < json_array_size(kernels); k++) {
             const json_t *kernel = json_array_get(kernels, k);
+            const char *traffic = k == 0 ? traffic_cell(arena, row) : NULL;
+            has_traffic |= traffic != NULL;
             WW_LAB_ROW(&table, variant, shape, short_name(arena, ww_lab_string(kernel, "name")),
-                       time_cell(arena, kernel), ww_lab_string(kernel, "limit"),
-                       finding_cell(arena, kernel, is_markdown));
+                       time_cell(arena, kernel), traffic, ww_lab_string(kernel, "limit"),
+                       finding_cell(arena, row, kernel, is_markdown));
         }
     }
     if (table.cells.count > strlen(table.alignment)) {
@@ -197,6 +222,9 @@ void ww_lab_show_diagnoses(ww_buffer *out, const json_t *document, const json_t 
             ww_buffer_printf(out, "Predicted from the source alone:\n%s", is_markdown ? "\n" : "");
         }
         ww_lab_table_write(&table, is_markdown, out);
+    }
+    if (has_traffic) {
+        ww_buffer_printf(out, "%s%s\n", is_markdown ? "\n" : "  ", TRAFFIC_NOTE);
     }
 }
 

@@ -1,5 +1,6 @@
 """`warpwise lab` on a machine with no GPU: new folders, their files' faults, and the write-up."""
 
+import json
 import os
 import re
 import shutil
@@ -212,3 +213,24 @@ def test_an_open_marker_loses_no_text(lab):
 def test_results_that_cannot_be_read(lab, text, message):
     lab.write("sum", {"results/bench.json": text})
     assert message in lab.run("report", "sum", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("limiter", "figures", "verdict"),
+    [
+        ("dram", {"dram_bytes": 125, "least_bytes": 100}, "at DRAM's limit, for more bytes"),
+        ("dram", {"dram_bytes": 124, "least_bytes": 100}, "at its limit"),
+        ("pipe", {"dram_bytes": 300, "least_bytes": 100}, "at its limit"),
+        ("dram", {"dram_bytes": 300, "least_bytes": 0}, "at its limit"),
+        ("dram", {}, "at its limit"),
+    ],
+)
+def test_to_saturate_dram_with_needless_bytes_is_not_the_limit(lab, limiter, figures, verdict):
+    kernel = {"name": "add", "limiter": limiter, "at_limit": True}
+    row = {"folder": "sum", "variant": "naive", "kernels": [kernel]} | figures
+    stored = {"command": "profile", "folders": [{"name": "sum"}], "diagnoses": [row]}
+    lab.write("sum", {"results/profile.json": json.dumps(stored)})
+    lab.run("report", "sum")
+    text = (lab.folder / "sum/README.md").read_text()
+    assert f"| {verdict}" in text
+    assert ("| traffic |" in text) == bool(figures.get("least_bytes"))

@@ -76,6 +76,19 @@ def axpy(lab):
     return lab.write("ax py", AXPY)
 
 
+@pytest.fixture
+def ncu(lab):
+    """Runs the program, and hands back the file REPORT, or else the demo, as its report."""
+    ncu = lab.folder / "ncu"
+    ncu.write_text(
+        '#!/bin/sh\n[ "$1" = --query-metrics ] && exit\n'
+        'while [ "$1" != full ]; do [ "$1" = --export ] && report=$2; shift; done; shift\n'
+        f'"$@" && cp "${{REPORT:-{ROOT}/examples/demo.ncu-repz}}" "$report"\n'
+    )
+    ncu.chmod(0o755)
+    return ncu
+
+
 def timings(document):
     return {row["variant"]: row for row in document["results"]}
 
@@ -216,14 +229,7 @@ def test_the_sanitizer_blames_the_variant_that_it_finds_at_fault(lab, axpy):
     assert "compute-sanitizer" in missing["error"]["message"]
 
 
-def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy):
-    ncu = lab.folder / "ncu"
-    ncu.write_text(
-        '#!/bin/sh\n[ "$1" = --query-metrics ] && exit\n'
-        'while [ "$1" != full ]; do [ "$1" = --export ] && report=$2; shift; done; shift\n'
-        f'"$@" && cp "{ROOT}/examples/demo.ncu-repz" "$report"\n'
-    )
-    ncu.chmod(0o755)
+def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy, ncu):
     rows = lab.json("profile", axpy, WARPWISE_NCU=ncu)["diagnoses"]
     assert [(row["variant"], row["case"]) for row in rows] == [
         ("naive", "large"),
@@ -241,6 +247,31 @@ def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy):
         row["kernels"] for row in rows
     ]
     assert "uncoalesced-global" in (axpy / "README.md").read_text()
+
+
+@pytest.mark.parametrize(("launches", "cell"), [(3, "3.0x"), (8, "8.0x or more")])
+def test_traffic_is_that_of_all_launches_over_the_least(lab, axpy, ncu, launches, cell):
+    report = lab.folder / "passes.csv"
+    report.write_text(
+        '"ID","Kernel Name","gpu__time_duration.sum",'
+        '"dram__bytes_read.sum","dram__bytes_write.sum"\n'
+        '"","","ns","byte","byte"\n'
+        + "".join(f'"{i}","pass{i % 2}","1000","8000","4000"\n' for i in range(launches))
+    )
+    words = ("profile", axpy, "--variant", "naive")
+    assert f"  {cell}  " in lab.run(*words, WARPWISE_NCU=ncu, REPORT=report).stdout
+    stored = axpy / "results/profile.json"
+    document = json.loads(stored.read_text())
+    SCHEMA.validate(document)
+    figures = [document["diagnoses"][0].pop(k) for k in ("dram_bytes", "least_bytes", "cut_off")]
+    assert figures == [12000 * launches, 12000, launches == 8]
+
+    # A profile that was stored without them gets them, for the case as it was then.
+    stored.write_text(json.dumps(document))
+    (axpy / "cases.ini").write_text(CASES.replace("12 * n", "24 * n"))
+    lab.run("report", axpy)
+    text = (axpy / "README.md").read_text()
+    assert text.count(f"| {cell} |") == 1 and "Traffic is the DRAM bytes" in text
 
 
 def test_the_report_has_the_timings_and_knows_when_they_are_old(lab, axpy):
