@@ -41,7 +41,8 @@ static const struct {
     {"cuEventSynchronize", offsetof(ww_driver, wait_for_event)},
     {"cuEventElapsedTime", offsetof(ww_driver, get_elapsed_ms)},
 };
-_Static_assert(WW_COUNT(FUNCTIONS) * sizeof(void *) == sizeof(ww_driver), "a function has no row");
+_Static_assert(WW_COUNT(FUNCTIONS) * sizeof(void *) == offsetof(ww_driver, get_uuid),
+               "a function has no row");
 
 // Of CUresult.
 enum {
@@ -63,6 +64,7 @@ enum {
 };
 
 enum {
+    UUID_BYTES = 16,
     MAX_NAME_BYTES = 256, // as in cudaDeviceProp
     // The driver gives the memory clock at which data moves on both edges.
     TRANSFERS_PER_MEMORY_CLOCK = 2,
@@ -115,6 +117,9 @@ static const ww_driver *open_driver(ww_arena *arena, ww_error *error) {
         }
         memcpy((char *)driver + FUNCTIONS[i].offset, &function, sizeof function);
     }
+    // The one that a trial calls, so that both name a GPU alike. All else works without it.
+    void *get_uuid = dlsym(library, "cuDeviceGetUuid");
+    memcpy(&driver->get_uuid, &get_uuid, sizeof get_uuid);
     return driver;
 }
 
@@ -152,6 +157,16 @@ static double dram_bytes_per_s(const ww_driver *driver, int device) {
     return TRANSFERS_PER_MEMORY_CLOCK * clock_hz * attribute(driver, device, MEMORY_BUS_BITS) / 8;
 }
 
+static const char *uuid_text(ww_arena *arena, const ww_driver *driver, int device) {
+    uint8_t uuid[UUID_BYTES] = {0};
+    ww_buffer text = {.arena = arena};
+    bool is_known = driver->get_uuid && driver->get_uuid(uuid, device) == WW_CUDA_SUCCESS;
+    for (size_t i = 0; is_known && i < sizeof uuid; i++) {
+        ww_buffer_printf(&text, "%02x", uuid[i]);
+    }
+    return text.data;
+}
+
 static bool add_device(ww_arena *arena, ww_machine *machine, int index, ww_error *error) {
     const ww_driver *driver = machine->driver;
     const char *what = ww_string_format(arena, "describe GPU %d", index);
@@ -173,7 +188,8 @@ static bool add_device(ww_arena *arena, ww_machine *machine, int index, ww_error
         .dram_bytes_per_s = dram_bytes_per_s(driver, handle),
         .l2_bytes = attribute(driver, handle, L2_BYTES),
     };
-    ww_driver_device device = {facts, has_size ? (double)memory_bytes : 0, handle};
+    ww_driver_device device = {facts, has_size ? (double)memory_bytes : 0, handle,
+                               uuid_text(arena, driver, handle)};
     WW_PUSH(arena, machine->devices, device);
     return true;
 }

@@ -52,12 +52,14 @@ typedef struct {
     int (*record_event)(ww_cuda_handle event, ww_cuda_handle stream);
     int (*wait_for_event)(ww_cuda_handle event);
     int (*get_elapsed_ms)(float *ms, ww_cuda_handle start, ww_cuda_handle end);
+    int (*get_uuid)(uint8_t *uuid, int device); // or NULL
 } ww_driver;
 
 typedef struct {
     ww_device facts;
     double memory_bytes; // 0 if not known
     int handle;          // its CUdevice
+    const char *uuid;    // in hex, or NULL
 } ww_driver_device;
 
 typedef struct {

@@ -14,7 +14,8 @@ enum {
 
 // The file is in /tmp whatever TMPDIR says, since all users must find it. Reading is enough to lock
 // it, and O_CREAT is refused there on another user's file.
-int ww_turn_take(const char *name, const ww_interruption *interruption) {
+static int take(const char *name, const ww_interruption *interruption,
+                void (*tell)(const char *line)) {
     static const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "/tmp/warpwise-gpu-%s.lock", name);
@@ -25,9 +26,20 @@ int ww_turn_take(const char *name, const ww_interruption *interruption) {
             (interruption && interruption->count > 0)) {
             break;
         }
+        if (polls == 0 && tell) {
+            tell("Waiting for another warpwise to finish with the GPU");
+        }
         usleep(POLL_US);
     }
     return turn;
+}
+
+int ww_turn_take(const char *name, const ww_interruption *interruption) {
+    return take(name, interruption, NULL);
+}
+
+int ww_turn_take_telling(const char *name, void (*tell)(const char *line)) {
+    return name ? take(name, NULL, tell) : -1;
 }
 
 void ww_turn_end(int turn) {

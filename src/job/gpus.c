@@ -1,6 +1,7 @@
 #include "job/gpus.h"
 
 #include "collect/measure.h"
+#include "collect/turn.h"
 #include "job/devices.h"
 #include "model/ceilings_store.h"
 
@@ -101,6 +102,7 @@ static void add_present(ww_arena *arena, const ww_driver_device *device,
         .device = {.facts = *facts, .ceilings = measured},
         .is_present = true,
         .memory_bytes = device->memory_bytes,
+        .uuid = device->uuid,
     };
     warn(arena, report, ww_device_complete(arena, &gpu.device, find_product(arena, facts)));
     if (!gpu.device.product) {
@@ -108,6 +110,18 @@ static void add_present(ww_arena *arena, const ww_driver_device *device,
                                     facts->clock_hz);
     }
     WW_PUSH(arena, report->gpus, gpu);
+}
+
+static const ww_ceilings *measure(ww_arena *arena, const ww_gpu_request *request,
+                                  const ww_machine *machine, const ww_driver_device *device,
+                                  ww_error *error) {
+    if (request->on_measure) {
+        request->on_measure(&device->facts);
+    }
+    int turn = ww_turn_take_telling(device->uuid, request->on_wait);
+    const ww_ceilings *measured = ww_measure_ceilings(arena, machine, device, error);
+    ww_turn_end(turn);
+    return measured;
 }
 
 // One GPU that cannot be used, such as one in exclusive mode, does not cost the others' figures.
@@ -119,11 +133,8 @@ static bool report_present(ww_arena *arena, const ww_gpu_request *request,
         if (!is_wanted(arena, request, &device->facts)) {
             continue;
         }
-        if (request->measures && request->on_measure) {
-            request->on_measure(&device->facts);
-        }
         const ww_ceilings *measured =
-            request->measures ? ww_measure_ceilings(arena, machine, device, error) : NULL;
+            request->measures ? measure(arena, request, machine, device, error) : NULL;
         if (measured) {
             store(arena, measured, report);
         } else if (request->measures) {

@@ -11,6 +11,8 @@ typedef struct {
     bool measures;
     // Or NULL. Called before each GPU is measured.
     void (*on_measure)(const ww_device *device);
+    // Or NULL. Called before a wait for another warpwise that has the GPU.
+    void (*on_wait)(const char *line);
 } ww_gpu_request;
 
 // A name alone is looked up in the table and needs no driver. With an index or a measurement, it

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/quantity.h"
 #include "collect/ncu.h"
+#include "collect/turn.h"
 #include "compile/scratch.h"
 #include "job/analysis.h"
 #include "lab/build.h"
@@ -277,7 +278,9 @@ static bool profile_case(subject of, size_t index, const ww_ncu *ncu, const char
                               .progress = ignore_progress};
     ww_strings_add(arena, &request.filter.options, "--profile-from-start", "off", "--launch-count",
                    ww_string_format(arena, "%d", MAX_LAUNCHES), NULL);
+    int turn = ww_turn_take_telling(lab->gpu->uuid, lab->options.progress);
     ww_ncu_outcome counters = ww_ncu_run(arena, ncu, &request, runner);
+    ww_turn_end(turn);
     if (strcmp(counters.status, "refused") == 0) {
         *refusal = counters.message;
         return true;

@@ -1,5 +1,6 @@
 #include "lab/lab.h"
 
+#include "collect/turn.h"
 #include "job/gpus.h"
 
 // What `analyze` assumes too.
@@ -50,6 +51,13 @@ bool ww_lab_find_gpu(ww_lab *lab) {
                       : ww_string_format(lab->arena, "sm_%d%s", architecture,
                                          architecture >= FIRST_SPECIFIC_ARCHITECTURE ? "a" : "");
     return true;
+}
+
+bool ww_lab_capture_in_turn(ww_lab *lab, ww_child child, ww_slice *output, ww_ending *ending) {
+    int turn = ww_turn_take_telling(lab->gpu->uuid, lab->options.progress);
+    bool has_run = ww_child_capture(lab->arena, child, output, ending, lab->error);
+    ww_turn_end(turn);
+    return has_run;
 }
 
 const char *ww_lab_verdict_name(ww_lab_verdict verdict) {

@@ -3,6 +3,7 @@
 #ifndef WW_LAB_LAB_H
 #define WW_LAB_LAB_H
 
+#include "base/process.h"
 #include "compile/options.h"
 #include "lab/problem.h"
 #include "model/gpu_report.h"
@@ -98,6 +99,8 @@ void ww_lab_warn(ww_lab *lab, const char *format, ...) __attribute__((format(pri
 void ww_lab_tell(ww_lab *lab, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // Looks for the GPU, and settles what to compile for.
 bool ww_lab_find_gpu(ww_lab *lab);
+// As ww_child_capture, once no other warpwise has work on the GPU.
+bool ww_lab_capture_in_turn(ww_lab *lab, ww_child child, ww_slice *output, ww_ending *ending);
 
 const char *ww_lab_verdict_name(ww_lab_verdict verdict);
 // The gravest of its outcomes. `*where` is then that case, or NULL if it bears on all.

@@ -60,8 +60,7 @@ static bool inspect(inspection *job, bool *is_clean) {
                    "--error-exitcode", "9", "--report-api-errors", "no", "--show-backtrace",
                    "device", "--print-limit", "5", NULL);
     ww_strings_add_all(lab->arena, &command.words, runner.words);
-    if (runner.words.count > 0 &&
-        !ww_child_capture(lab->arena, command, &job->output, &ending, lab->error)) {
+    if (runner.words.count > 0 && !ww_lab_capture_in_turn(lab, command, &job->output, &ending)) {
         return false;
     }
     *is_clean = ending.status == 0;

@@ -172,7 +172,7 @@ static const char *last_words(ww_arena *arena, ww_slice output) {
 static bool run_process(ww_lab *lab, ww_lab_plan *plan, ww_child command) {
     ww_slice output;
     ww_ending ending;
-    if (!ww_child_capture(lab->arena, command, &output, &ending, lab->error)) {
+    if (!ww_lab_capture_in_turn(lab, command, &output, &ending)) {
         return false;
     }
     reading log = {lab, plan, .step = NULL};

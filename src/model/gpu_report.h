@@ -9,6 +9,7 @@ typedef struct {
     bool is_present;       // on this machine, so that its facts are the driver's
     double memory_bytes;   // 0 if not known
     const ww_gpu *derived; // its peaks where the table has no product for it, or NULL
+    const char *uuid;      // in hex, or NULL
 } ww_reported_gpu;
 
 typedef struct {

@@ -18,12 +18,25 @@ class Lab:
             "CUDA_VISIBLE_DEVICES": "",
         } | variables
 
+    def environment(self, variables):
+        return os.environ | {k: str(v) for k, v in (self.variables | variables).items()}
+
+    def start(self, *words, **variables):
+        """Any command of warpwise, with its standard error to be read while it runs."""
+        return subprocess.Popen(
+            [WARPWISE, *map(str, words)],
+            cwd=self.folder,
+            env=self.environment(variables),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
     def run(self, *words, status=0, **variables):
-        environment = os.environ | {k: str(v) for k, v in (self.variables | variables).items()}
         done = subprocess.run(
             [WARPWISE, "lab", *map(str, words)],
             cwd=self.folder,
-            env=environment,
+            env=self.environment(variables),
             capture_output=True,
             text=True,
             timeout=900,

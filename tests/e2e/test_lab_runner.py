@@ -1,10 +1,13 @@
 """`warpwise lab` with its real runner, on the stand-in runtime of tests/tools/lab."""
 
 import csv
+import fcntl
 import json
 import re
+import secrets
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from lab_support import SCHEMA, STAND_INS, Lab, variants
@@ -300,3 +303,20 @@ def test_python_variants_are_unsupported_without_pytorch(lab, axpy):
     (axpy / "reference.cpp").rename(axpy / "reference.py")
     failure = lab.json("test", axpy, status=3, WARPWISE_PYTHON="/bin/false")
     assert "no PyTorch" in failure["error"]["message"]
+
+
+@pytest.mark.parametrize("command", ["lab test", "lab bench", "lab profile", "gpu --measure"])
+def test_work_on_the_gpu_waits_for_its_turn(lab, axpy, ncu, command):
+    uuid = secrets.token_hex(8)
+    lock = Path(f"/tmp/warpwise-gpu-{uuid.encode().hex()}.lock")  # as `try` names it
+    variables = {"FAKE_UUID": uuid, "WARPWISE_NCU": ncu, "XDG_STATE_HOME": axpy / "state"}
+    words = command.split() + ([axpy] if "lab" in command else [])
+    with lock.open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        assert "Waiting" not in lab.run("build", axpy, **variables).stderr
+        waiting = lab.start(*words, **variables)
+        has_told = any(line.startswith("Waiting for another") for line in waiting.stderr)
+        has_begun = (axpy / "results").exists() or (axpy / "state").exists()
+        lock.unlink()
+    waiting.communicate(timeout=60)
+    assert has_told and not has_begun and waiting.returncode == 0

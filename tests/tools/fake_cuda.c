@@ -146,6 +146,16 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     return 0;
 }
 
+// Only with FAKE_UUID, of 16 characters, so that tests which run side by side take no turns.
+int cuDeviceGetUuid(char *uuid, int device) {
+    const char *given = getenv("FAKE_UUID");
+    if (!given || device != 0) {
+        return INVALID_VALUE;
+    }
+    memcpy(uuid, given, strnlen(given, 16));
+    return 0;
+}
+
 int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     MAY_FAIL();
     *bytes = (size_t)(device + 1) << 35;
