@@ -35,7 +35,7 @@ const char *ww_lab_trim_path(ww_arena *arena, const char *path) {
     return ww_string_format(arena, "%.*s", (int)size, path);
 }
 
-static ww_lab_variant *find_variant(const ww_lab_folder *folder, const char *name) {
+ww_lab_variant *ww_lab_find_variant(const ww_lab_folder *folder, const char *name) {
     for (size_t i = 0; i < folder->variants.count; i++) {
         if (strcmp(folder->variants.items[i].name, name) == 0) {
             return &folder->variants.items[i];
@@ -90,8 +90,8 @@ static bool find_reference(ww_lab *lab, ww_lab_folder *folder) {
 // A name that is taken gets the place in front: "triton/naive".
 static void add_variant(ww_arena *arena, ww_lab_folder *folder, const char *place, const char *name,
                         const char *file, ww_lab_kind kind) {
-    name = find_variant(folder, name) ? ww_string_format(arena, "%s/%s", place, name) : name;
-    if (!find_variant(folder, name)) {
+    name = ww_lab_find_variant(folder, name) ? ww_string_format(arena, "%s/%s", place, name) : name;
+    if (!ww_lab_find_variant(folder, name)) {
         WW_PUSH(arena, folder->variants, make_variant(arena, folder, name, file, kind));
     }
 }
@@ -151,11 +151,11 @@ static bool check_paths(ww_lab *lab, const ww_lab_folder *folder) {
 static void mark_baselines(ww_lab *lab, ww_lab_folder *folder) {
     for (size_t i = 0; i < folder->problem.baselines.count; i++) {
         const char *name = folder->problem.baselines.items[i];
-        if (!find_variant(folder, name) && strcmp(name, "copy") == 0) {
+        if (!ww_lab_find_variant(folder, name) && strcmp(name, "copy") == 0) {
             WW_PUSH(lab->arena, folder->variants,
                     make_variant(lab->arena, folder, name, NULL, WW_LAB_COPY));
         }
-        ww_lab_variant *variant = find_variant(folder, name);
+        ww_lab_variant *variant = ww_lab_find_variant(folder, name);
         if (variant) {
             variant->is_baseline = true;
         } else {
@@ -262,6 +262,8 @@ static bool open_folder(ww_lab *lab, const char *path) {
         }
     }
     folder.cases_hash = ww_lab_code_hash(arena, cases);
+    const char *header = ww_lab_path(arena, &folder, WW_LAB_HEADER_FILE);
+    folder.header_hash = ww_path_is_file(header) ? ww_lab_code_hash(arena, header) : NULL;
     find_files(arena, &folder);
     if (folder.variants.count == 0) {
         return ww_fail(lab->error, WW_ERROR_NO_KERNELS,

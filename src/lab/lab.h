@@ -56,6 +56,7 @@ typedef struct {
     const char *root; // absolute
     const char *name;
     const char *cases_hash;
+    const char *header_hash; // of its own lab.cuh, or NULL
     ww_lab_problem problem;
     bool *is_case_selected;
     ww_lab_variant reference;

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/quantity.h"
+#include "lab/changes.h"
 #include "lab/diagnose.h"
 #include "lab/folder.h"
 #include "lab/readme.h"
@@ -39,22 +40,12 @@ static const char *idea_of(ww_arena *arena, ww_slice source) {
                : idea.data;
 }
 
-static const json_t *stored_variant(const json_t *document, const ww_lab_variant *variant) {
-    return ww_lab_find(json_object_get(ww_lab_first_folder(document), "variants"), variant->name);
-}
-
-static bool is_current(const json_t *stored, const ww_lab_variant *variant) {
-    return ww_lab_is(stored, "source_hash", variant->hash);
-}
-
-// From the later of the last test and the last bench that has seen the file as it is.
+// From the later of the last test and the last bench that has seen the files as they are.
 static const json_t *last_check(const write_up *of, const ww_lab_variant *variant) {
-    const json_t *tested = stored_variant(of->test, variant),
-                 *timed = stored_variant(of->bench, variant);
+    const json_t *tested = ww_lab_current_variant(of->arena, of->folder, of->test, variant);
+    const json_t *timed = ww_lab_current_variant(of->arena, of->folder, of->bench, variant);
     const char *test_date = ww_lab_string(json_object_get(of->test, "run"), "date");
     const char *bench_date = ww_lab_string(json_object_get(of->bench, "run"), "date");
-    tested = is_current(tested, variant) ? tested : NULL;
-    timed = is_current(timed, variant) ? timed : NULL;
     return tested && (!timed || (test_date && bench_date && strcmp(test_date, bench_date) >= 0))
                ? tested
                : timed;
@@ -195,24 +186,11 @@ static void write_roofline(const write_up *of, ww_buffer *out) {
     ww_lab_table_write(&table, true, out);
 }
 
-// The variants that a stored run has not seen as they are now, and cases.ini likewise.
-static ww_strings find_stale(const write_up *of, const json_t *document) {
-    ww_strings names = {0};
-    for (size_t i = 0; document && i < of->folder->variants.count; i++) {
-        const ww_lab_variant *variant = &of->folder->variants.items[i];
-        const json_t *stored = stored_variant(document, variant);
-        // A library's kernels need no profile.
-        bool is_wanted =
-            stored || !variant->is_baseline || !ww_lab_is(document, "command", "profile");
-        if (variant->file && is_wanted && !is_current(stored, variant)) {
-            WW_PUSH(of->arena, names, variant->name);
-        }
+static void write_names(const char *label, ww_strings names, ww_buffer *out) {
+    for (size_t i = 0; i < names.count; i++) {
+        ww_buffer_printf(out, "%s%s", i > 0 ? ", " : label,
+                         ww_markup_code(out->arena, names.items[i], false));
     }
-    if (document &&
-        !ww_lab_is(ww_lab_first_folder(document), "cases_hash", of->folder->cases_hash)) {
-        WW_PUSH(of->arena, names, "cases.ini");
-    }
-    return names;
 }
 
 // Returns whether there is such a run.
@@ -230,11 +208,11 @@ static bool write_origin(const write_up *of, const char *command, const json_t *
     if (ww_lab_string(run, "commit")) {
         ww_buffer_printf(out, ", at commit %s", stored_code(of->arena, run, "commit", SIZE_MAX));
     }
-    ww_strings stale = find_stale(of, document);
-    for (size_t i = 0; i < stale.count; i++) {
-        ww_buffer_printf(out, "%s%s", i > 0 ? ", " : ".\nChanged or new since then: ",
-                         ww_markup_code(of->arena, stale.items[i], false));
-    }
+    ww_strings removed = {0};
+    ww_lab_add_removed(of->arena, of->folder, document, &removed);
+    write_names(".\nChanged or new since then: ", ww_lab_stale(of->arena, of->folder, document),
+                out);
+    write_names(".\nRemoved since then: ", removed, out);
     ww_buffer_printf(out, ".\n");
     return true;
 }
@@ -246,7 +224,7 @@ static void write_benchmark(const write_up *of, ww_buffer *out) {
             ww_lab_is(json_object_get(of->bench, "run"), "timer", "cupti") ? "CUPTI" : "events");
         for (size_t i = 0; i < of->folder->variants.count; i++) {
             const ww_lab_variant *variant = &of->folder->variants.items[i];
-            if (ww_lab_flag(stored_variant(of->bench, variant), "debug_build")) {
+            if (ww_lab_flag(ww_lab_stored_variant(of->bench, variant), "debug_build")) {
                 ww_buffer_printf(out, "%s was a debug build.\n",
                                  ww_markup_code(of->arena, variant->name, false));
             }
@@ -333,7 +311,10 @@ static json_t *report_folder(ww_lab *lab, ww_lab_folder *folder) {
     if (has_changed && !ww_file_write(arena, path, (ww_slice){out.data, out.size}, lab->error)) {
         return NULL;
     }
-    ww_strings missing = {0}, empty = {0}, stale = find_stale(&of, of.bench);
+    ww_strings missing = {0}, empty = {0}, removed = {0};
+    ww_strings stale = ww_lab_stale(arena, folder, of.bench);
+    ww_lab_add_removed(arena, folder, of.bench, &removed);
+    ww_lab_add_removed(arena, folder, of.profile, &removed);
     for (size_t i = 0; i < WW_COUNT(sections); i++) {
         if (!sections[i].is_present) {
             WW_PUSH(arena, missing, sections[i].title);
@@ -341,11 +322,12 @@ static json_t *report_folder(ww_lab *lab, ww_lab_folder *folder) {
             WW_PUSH(arena, empty, sections[i].title);
         }
     }
-    return json_pack("{ss ss sb sb so so so}", "folder", folder->name, "readme",
+    return json_pack("{ss ss sb sb so so so so}", "folder", folder->name, "readme",
                      ww_string_from(arena, ww_slice_of(path)), "changed", has_changed, "measured",
                      of.bench != NULL, "missing", ww_json_strings(missing.items, missing.count),
                      "empty", ww_json_strings(empty.items, empty.count), "stale",
-                     ww_json_strings(stale.items, stale.count));
+                     ww_json_strings(stale.items, stale.count), "removed",
+                     ww_json_strings(removed.items, removed.count));
 }
 
 json_t *ww_lab_report(ww_lab *lab) {

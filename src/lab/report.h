@@ -6,8 +6,8 @@
 #include "lab/results.h"
 
 // For each folder: its `readme`, whether that has `changed`, the sections that are `missing` or
-// `empty`, and the variants that are `stale`. It lives as long as the arena. NULL with the lab's
-// error.
+// `empty`, and the variants that are `stale` or `removed`. It lives as long as the arena. NULL with
+// the lab's error.
 json_t *ww_lab_report(ww_lab *lab);
 
 #endif

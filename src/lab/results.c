@@ -260,6 +260,7 @@ static json_t *folder_entry(const context *of) {
                               cases, "peak_bytes_per_s", roof_entry(of->memory), "peak_flop_per_s",
                               roof_entry(of->arithmetic));
     set_string(of->lab->arena, entry, "cases_hash", folder->cases_hash);
+    set_string(of->lab->arena, entry, "header_hash", folder->header_hash);
     return entry;
 }
 

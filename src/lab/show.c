@@ -368,6 +368,7 @@ static void show_report(ww_buffer *out, const json_t *report, ww_text_style styl
     show_list(out, "Sections with no text: ", json_object_get(report, "empty"), style);
     show_list(out, "Changed or new since the last bench: ", json_object_get(report, "stale"),
               style);
+    show_list(out, "Removed since they were measured: ", json_object_get(report, "removed"), style);
     if (!ww_lab_flag(report, "measured")) {
         ww_buffer_printf(out, "  Nothing is measured yet. Run `warpwise lab bench` on a GPU.\n");
     }

@@ -90,7 +90,7 @@ const char *ww_lab_code_hash(ww_arena *arena, const char *path) {
     for (size_t i = 0; i < paths.count; i++) {
         ww_slice source = ww_lab_read(arena, paths.items[i]);
         // The shared header may be the built-in one on another machine.
-        bool is_shared = strcmp(ww_path_base_name(paths.items[i]), "lab.cuh") == 0;
+        bool is_shared = i > 0 && strcmp(ww_path_base_name(paths.items[i]), "lab.cuh") == 0;
         for (ww_slice token; !is_shared && (token = ww_lab_next_token(&source)).size > 0;) {
             hash = ww_hash_add(hash, token);
         }

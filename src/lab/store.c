@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "lab/changes.h"
 #include "lab/folder.h"
 #include "render/csv.h"
 #include "render/json_document.h"
@@ -95,7 +96,6 @@ static json_t *find_diagnosis(const json_t *document, const char *variant, const
 static void keep_earlier_profiles(ww_lab *lab, const ww_lab_folder *folder, json_t *document) {
     const json_t *earlier;
     if (!ww_lab_load(lab, "profile", folder, &earlier) ||
-        !ww_lab_is(ww_lab_first_folder(earlier), "cases_hash", folder->cases_hash) ||
         !ww_lab_is(json_object_get(earlier, "run"), "gpu", lab->gpu->device.facts.name)) {
         return;
     }
@@ -105,10 +105,9 @@ static void keep_earlier_profiles(ww_lab *lab, const ww_lab_folder *folder, json
         for (size_t k = 0; k < folder->variants.count; k++) {
             const ww_lab_variant *variant = &folder->variants.items[k];
             const char *shape = folder->problem.cases.items[i].name;
-            const json_t *old = ww_lab_find(
-                json_object_get(ww_lab_first_folder(earlier), "variants"), variant->name);
+            const json_t *old = ww_lab_current_variant(lab->arena, folder, earlier, variant);
             json_t *row = find_diagnosis(document, variant->name, shape);
-            if (!row && ww_lab_is(old, "source_hash", variant->hash)) {
+            if (!row && old) {
                 row = find_diagnosis(earlier, variant->name, shape);
             }
             (void)json_array_append(rows, row);

@@ -289,6 +289,37 @@ def test_the_report_has_the_timings_and_knows_when_they_are_old(lab, axpy):
     assert "Changed or new since then: `naive`" in (axpy / "README.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("reference.cpp", "+=", "-="), ("cases.ini", "1e-6", "1e-9"), ("cuda/lab.cuh", "32", "16")],
+)
+def test_a_pass_is_void_once_what_bears_on_all_variants_changes(lab, axpy, file, old, new):
+    shutil.copy(ROOT / "data/lab/lab.cuh", axpy / "cuda")
+    lab.run("bench", axpy)
+    assert lab.json("report", axpy)["reports"][0]["stale"] == []
+    assert "| passed |" in (axpy / "README.md").read_text()
+    (axpy / file).write_text((axpy / file).read_text().replace(old, new))
+    assert lab.json("report", axpy)["reports"][0]["stale"] == [file]
+    text = (axpy / "README.md").read_text()
+    assert "| passed |" not in text and f"since then: `{file}`" in text
+
+    # Results that were stored without a hash are not stale for that.
+    stored = axpy / "results/bench.json"
+    document = json.loads(stored.read_text())
+    (folder,) = document["folders"]
+    del folder["cases_hash"], folder["header_hash"], folder["reference"]["source_hash"]
+    stored.write_text(json.dumps(document))
+    assert lab.json("report", axpy)["reports"][0]["stale"] == []
+
+
+def test_the_report_names_a_variant_that_was_removed(lab, axpy, ncu):
+    lab.run("bench", axpy)
+    lab.run("profile", axpy, WARPWISE_NCU=ncu)
+    (axpy / "cuda/naive.cu").unlink()
+    assert lab.json("report", axpy)["reports"][0]["removed"] == ["naive"]
+    assert (axpy / "README.md").read_text().count("Removed since then: `naive`.") == 2
+
+
 def test_code_that_this_gpu_cannot_run_is_refused(lab, axpy):
     assert (
         "cannot run code for sm_120" in lab.run("test", axpy, "--arch", "sm_120", status=2).stderr
