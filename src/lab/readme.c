@@ -16,6 +16,7 @@ typedef enum {
     OPENING,
     MEASURED,
     CLOSING,
+    LONE_CLOSING,
 } line_kind;
 
 typedef struct {
@@ -75,6 +76,9 @@ static void classify(document *file, line *current, line *previous) {
         file->fence.size = closes ? 0 : file->fence.size;
     } else if (!file->is_in_comment && is_flush && marker_key(text, "<!-- lab:").size > 0) {
         current->kind = OPENING;
+    } else if (!file->is_in_comment && is_flush && marker_key(text, "<!-- /lab:").size > 0) {
+        current->kind = LONE_CLOSING;
+        current->section = find_section(file, marker_key(text, "<!-- /lab:"));
     } else if (file->is_in_comment || ww_slice_starts_with(text, "<!--")) {
         file->is_in_comment = !ww_slice_find(text, "-->");
         current->kind = BLANK;
@@ -128,6 +132,31 @@ static bool read_lines(document *file, const char *path, ww_slice text, ww_error
                               marker_key(file->lines.items[opening - 1].text, "<!-- lab:")));
 }
 
+static bool is_faulty(const line *current) {
+    return current->kind == LONE_CLOSING || (current->kind == OPENING && !current->section);
+}
+
+static void warn_of_markers(const document *file, const char *path, ww_strings *warnings) {
+    ww_buffer unknown = {.arena = file->arena};
+    for (size_t i = 0; i < file->section_count; i++) {
+        if (file->sections[i].key) {
+            ww_buffer_printf(&unknown, "%s %s", unknown.size > 0 ? "," : "has none of the keys",
+                             file->sections[i].key);
+        }
+    }
+    for (size_t i = 0; i < file->lines.count; i++) {
+        const line *current = &file->lines.items[i];
+        if (is_faulty(current)) {
+            WW_PUSH(file->arena, *warnings,
+                    ww_string_format(file->arena,
+                                     "%s:%zu: `%.60s` %s, so the text there is not refreshed. Mend "
+                                     "the marker, or delete it and its block.",
+                                     path, i + 1, ww_string_from(file->arena, current->text),
+                                     current->kind == OPENING ? unknown.data : "closes no block"));
+        }
+    }
+}
+
 // 2 if the heading is the section's title, 1 if it has one of its words, and else 0.
 static int likeness(ww_arena *arena, const line *heading, const ww_readme_section *section) {
     char *text = ww_string_from(arena, heading->text);
@@ -164,16 +193,18 @@ static size_t place_section(const document *file, ww_readme_section *section) {
         is_first &= lines[i].kind != HEADING;
     }
     size_t place = 0;
+    bool has_faulty_marker = false; // which is likely its block
     for (size_t i = heading + 1; best > 0 && i <= count; i++) {
         place = place == 0 && (i == count || lines[i].kind == HEADING) ? i : place;
         if (i == count || (lines[i].kind == HEADING && lines[i].level <= lines[heading].level)) {
             break;
         }
         section->has_prose |= lines[i].kind == PROSE;
+        has_faulty_marker |= place == 0 && !lines[i].section && is_faulty(&lines[i]);
     }
     // A block within open code would not be found again.
     bool is_open = place == count && (file->fence.size > 0 || file->is_in_comment);
-    place = section->is_present || !section->key || is_open ? 0 : place;
+    place = section->is_present || !section->key || is_open || has_faulty_marker ? 0 : place;
     section->is_present |= best > 0;
     return place;
 }
@@ -205,7 +236,7 @@ static void insert_block(const document *file, const ww_readme_section *section,
 }
 
 bool ww_readme_refresh(const char *path, ww_slice text, ww_readme_section *sections, size_t count,
-                       ww_buffer *out, ww_error *error) {
+                       ww_buffer *out, ww_strings *warnings, ww_error *error) {
     if (text.size > MAX_BYTES || memchr(text.data, '\0', text.size)) {
         return ww_fail(error, WW_ERROR_LIMIT, "%s: it is not UTF-8 text of up to %zu MiB.", path,
                        MAX_BYTES >> 20);
@@ -216,6 +247,7 @@ bool ww_readme_refresh(const char *path, ww_slice text, ww_readme_section *secti
     if (!read_lines(&file, path, ww_slice_skip(text, mark), error)) {
         return false;
     }
+    warn_of_markers(&file, path, warnings);
     size_t *places = WW_NEW_ARRAY(out->arena, size_t, count);
     for (size_t i = 0; i < count; i++) {
         places[i] = place_section(&file, &sections[i]);

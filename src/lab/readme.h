@@ -3,7 +3,7 @@
 #ifndef WW_LAB_README_H
 #define WW_LAB_README_H
 
-#include "base/text.h"
+#include "base/places.h"
 
 typedef struct {
     const char *title; // as the template has it
@@ -15,8 +15,9 @@ typedef struct {
     bool has_prose;
 } ww_readme_section;
 
-// A section that has a heading and no block gets one at its end. Fails if markers do not pair.
+// A section that has a heading and no block gets one at its end. Fails if a block is not closed.
+// Other faulty markers add to `warnings`, and no block is put beside them.
 bool ww_readme_refresh(const char *path, ww_slice text, ww_readme_section *sections, size_t count,
-                       ww_buffer *out, ww_error *error);
+                       ww_buffer *out, ww_strings *warnings, ww_error *error);
 
 #endif

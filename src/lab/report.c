@@ -304,7 +304,8 @@ static json_t *report_folder(ww_lab *lab, ww_lab_folder *folder) {
                                           .block = block.data ? block.data : ""};
     }
     ww_buffer out = {.arena = arena};
-    if (!ww_readme_refresh(path, text, sections, WW_COUNT(sections), &out, lab->error)) {
+    if (!ww_readme_refresh(ww_string_from(arena, ww_slice_of(path)), text, sections,
+                           WW_COUNT(sections), &out, &lab->warnings, lab->error)) {
         return NULL;
     }
     bool has_changed = !ww_slice_is_same(text, (ww_slice){out.data, out.size});
@@ -339,5 +340,7 @@ json_t *ww_lab_report(ww_lab *lab) {
             return NULL;
         }
     }
+    (void)json_object_set_new(document, "warnings",
+                              ww_json_strings(lab->warnings.items, lab->warnings.count));
     return document;
 }

@@ -198,6 +198,22 @@ def test_a_missing_readme_is_begun_with_no_prose(lab):
     assert report["missing"] == [] and "Problem" in report["empty"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("<!-- lab:flops -->\n", "", "`<!-- /lab:flops -->` closes no block"),
+        ("lab:flops", "lab:flop", "`<!-- lab:flop -->` has none of the keys variants, "),
+    ],
+)
+def test_a_faulty_marker_is_named_and_gets_no_second_block(lab, old, new, message):
+    readme = lab.folder / "sum/README.md"
+    replace(readme, old, new)
+    document = lab.json("report", "sum")
+    (warning,) = document["warnings"]
+    assert re.match(rf"sum/README.md:\d+: {message}", warning)
+    assert not document["reports"][0]["changed"]
+
+
 def test_an_open_marker_loses_no_text(lab):
     readme = lab.folder / "sum/README.md"
     replace(readme, "<!-- /lab:shapes -->", "Mine.")
