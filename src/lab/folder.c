@@ -239,6 +239,20 @@ static void check_for_odd_shape(ww_lab *lab, const ww_lab_folder *folder) {
     }
 }
 
+static void warn_of_cases(ww_lab *lab, const ww_lab_folder *folder) {
+    const ww_lab_problem *problem = &folder->problem;
+    for (size_t i = 0; i < problem->warnings.count; i++) {
+        ww_lab_warn(lab, "%s", problem->warnings.items[i]);
+    }
+    for (size_t i = 0; i < problem->order.count; i++) {
+        if (!ww_lab_find_variant(folder, problem->order.items[i])) {
+            ww_lab_warn(lab, "%s: `order` names %s, which is no variant.",
+                        ww_lab_path(lab->arena, folder, "cases.ini"), problem->order.items[i]);
+        }
+    }
+    check_for_odd_shape(lab, folder);
+}
+
 static bool open_folder(ww_lab *lab, const char *path) {
     ww_arena *arena = lab->arena;
     ww_lab_folder folder = {.path = path, .root = ww_path_resolve(arena, path)};
@@ -271,7 +285,7 @@ static bool open_folder(ww_lab *lab, const char *path) {
     }
     mark_baselines(lab, &folder);
     sort_variants(&folder);
-    check_for_odd_shape(lab, &folder);
+    warn_of_cases(lab, &folder);
     bool is_selected = check_paths(lab, &folder) && select_parts(lab, &folder);
     WW_PUSH(arena, lab->folders, folder);
     return is_selected;

@@ -1,6 +1,7 @@
 // [problem] is read first, then [buffers], and then each case, wherever they stand in the file.
 #include "lab/problem.h"
 
+#include "base/process.h"
 #include "compile/nvcc.h"
 #include "lab/hash.h"
 
@@ -37,6 +38,14 @@ typedef struct {
     const ww_ini_entry *sizes, *figures[WW_LAB_FIGURE_COUNT];
     ww_error *error;
 } reader;
+
+// Says each thing once, however many cases have it.
+static void warn(reader *in, const ww_ini_entry *entry, const char *text) {
+    const char *warning = ww_string_format(in->arena, "%s:%d: %s", entry->path, entry->line, text);
+    if (!ww_strings_have(in->problem->warnings, warning)) {
+        WW_PUSH(in->arena, in->problem->warnings, warning);
+    }
+}
 
 // Splits "name=formula". The formula is empty where there is no '='.
 static bool split_setting(ww_slice setting, ww_slice *name, ww_slice *formula) {
@@ -239,9 +248,27 @@ static bool read_mark(ww_lab_case *shape, ww_slice name) {
     return is_timed || is_profiled;
 }
 
+static void warn_of_repeats(draft *work, ww_slices parts) {
+    ww_arena *arena = work->in->arena;
+    ww_map seen = {.arena = arena};
+    for (size_t i = 0; i < parts.count; i++) {
+        ww_slice name, formula;
+        if (split_setting(parts.items[i], &name, &formula) && formula.size > 0) {
+            if (ww_map_get(&seen, name)) {
+                warn(work->in, work->entry,
+                     ww_string_format(arena,
+                                      "the case %s sets %s twice, and the last value counts.",
+                                      work->entry->key, ww_string_from(arena, name)));
+            }
+            ww_map_put(&seen, name, &seen);
+        }
+    }
+}
+
 // Leaves the formulas of the case's own figures in `own`.
 static bool read_settings(draft *work, ww_slice own[WW_LAB_FIGURE_COUNT]) {
     ww_slices parts = ww_ini_split(work->in->arena, ww_slice_of(work->entry->value));
+    warn_of_repeats(work, parts);
     for (size_t i = 0; i < parts.count; i++) {
         ww_slice name, formula;
         bool is_setting = split_setting(parts.items[i], &name, &formula);
@@ -286,6 +313,22 @@ static bool work_out_figures(draft *work, const ww_slice own[WW_LAB_FIGURE_COUNT
                        work->entry->key);
 }
 
+// Or NULL.
+static const char *fault_of_fill(const char *fill, const double values[2]) {
+    bool is_whole = strcmp(fill, "integers") == 0;
+    if ((is_whole || strcmp(fill, "uniform") == 0) && values[0] > values[1]) {
+        return "its low end is above its high end";
+    }
+    if (is_whole && values[0] != floor(values[0])) {
+        return "its low end is no whole number";
+    }
+    if (strcmp(fill, "normal") == 0 && values[1] < 0) {
+        return "its deviation is negative";
+    }
+    bool is_chance = values[0] >= 0 && values[0] <= 1;
+    return strcmp(fill, "bernoulli") == 0 && !is_chance ? "its chance is not from 0 to 1" : NULL;
+}
+
 static bool work_out_extent(draft *work, const ww_lab_buffer *buffer, ww_lab_extent *extent) {
     double bytes = buffer->type->bytes;
     for (size_t i = 0; i < buffer->shape.count; i++) {
@@ -311,6 +354,12 @@ static bool work_out_extent(draft *work, const ww_lab_buffer *buffer, ww_lab_ext
             return ww_ini_fail(buffer->entry, work->in->error, "%s cannot hold %.15g.",
                                buffer->type->name, *value);
         }
+    }
+    const char *fault = fault_of_fill(buffer->fill, extent->fill);
+    if (fault) {
+        warn(work->in, buffer->entry,
+             ww_string_format(work->in->arena, "%s is filled by %s, but %s.", buffer->entry->key,
+                              buffer->fill, fault));
     }
     return true;
 }

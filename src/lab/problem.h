@@ -51,6 +51,7 @@ typedef struct {
     ww_precision precision;
     bool allows_streams;
     ww_strings baselines, order, flags, includes;
+    ww_strings warnings; // of what can be read, but is hardly meant
 } ww_lab_problem;
 
 // `seed` decides what `random` draws. `problem` must be zeroed.

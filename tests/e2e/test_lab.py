@@ -160,6 +160,25 @@ def test_other_spellings_of_the_cases_read_the_same(lab, old, new):
     assert not lab.json("report", "sum")["reports"][0]["changed"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("peak = fp32", "order = naive, tield, copy", "`order` names tield, which is no variant"),
+        ("n=7", "n=7, n=8", ":23: the case tiny sets n twice"),
+        ("n=7", "n=7, bytes=1, bytes=2", "sets bytes twice"),
+        ("uniform(-1, 1)\nc", "uniform(1, -1)\nc", ":17: b is filled by uniform, but its low end"),
+        ("uniform(-1, 1)\nc", "integers(n, 0)\nc", "above its high end"),
+        ("uniform(-1, 1)\nc", "integers(0.5, 3)\nc", "no whole number"),
+        ("uniform(-1, 1)\nc", "normal(0, -1)\nc", "deviation is negative"),
+        ("uniform(-1, 1)\nc", "bernoulli(50)\nc", "not from 0 to 1"),
+    ],
+)
+def test_slips_in_the_cases_are_warned_of_once(lab, old, new, message):
+    replace(lab.folder / "sum/cases.ini", old, new)
+    (warning,) = lab.json("report", "sum")["warnings"]
+    assert warning.startswith("sum/cases.ini") and message in warning
+
+
 def test_round_shapes_alone_are_warned_of(lab):
     cases = lab.folder / "sum/cases.ini"
     cases.write_text(re.sub(r"(tiny|odd|any):.*", "", cases.read_text()))
