@@ -234,7 +234,9 @@ static json_t *create(lab_job *job, ww_buffer *text) {
         files.items[i] = ww_string_from(arena, ww_slice_of(files.items[i]));
         ww_buffer_printf(text, "%s\n", files.items[i]);
     }
-    ww_strings_add(arena, &next, "warpwise", "lab", "test", job->words[1], NULL);
+    const char *name = job->words[1];
+    ww_strings_add(arena, &next, "warpwise", "lab", "test",
+                   name[0] == '-' ? ww_string_format(arena, "./%s", name) : name, NULL);
     ww_buffer_printf(text, "\nNext: %s\n", ww_command_text(arena, next));
     return ww_lab_keep(arena, json_pack("{si ss so}", "schema", WW_LAB_SCHEMA, "command", "new",
                                         "files", ww_json_strings(files.items, files.count)));

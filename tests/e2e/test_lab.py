@@ -83,12 +83,26 @@ def test_new_overwrites_nothing(lab):
     assert [path.read_text() for path in (lab.folder / "mine").iterdir()] == ["Mine."]
 
 
+@pytest.mark.parametrize("mine", ["", "build/\n*.o", "*.o\r\nresults/*.ncu-rep\r\n"])
+def test_new_adds_to_a_gitignore(lab, mine):
+    ignored = lab.write("mine", {".gitignore": mine}) / ".gitignore"
+    lab.run("new", "mine")
+    text = ignored.read_bytes().decode()
+    assert text.startswith(mine) and set(mine.splitlines()) <= set(text.splitlines())
+    assert text.splitlines().count("results/*.ncu-rep") == 1
+
+
+def test_the_next_step_takes_no_name_for_a_flag(lab):
+    assert "Next: warpwise lab test ./-x\n" in lab.run("new", "--", "-x").stdout
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ([], "needs one of new"),
         (["new"], "takes one name"),
         (["new", "x", "--template", "rust"], "no template 'rust'"),
+        (["new", "a$b"], "dollar sign"),
         (["test", "absent"], "no such kernel folder"),
         (["test", "sum/cuda"], "no cases.ini"),
         (["test", "sum", "--variant", "fast"], "matches none of: naive"),
