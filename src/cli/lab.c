@@ -10,6 +10,7 @@
 #include "render/json_document.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,15 @@ static bool read_whole(lab_job *job, const char *flag, const char *text, long le
                    text);
 }
 
+// Likewise, for a time.
+static bool read_span(lab_job *job, const char *flag, const char *text, int most, double *value) {
+    char *end = NULL;
+    *value = text ? strtod(text, &end) : *value;
+    return !text || (*end == '\0' && *value > 0 && *value <= most) ||
+           ww_fail(&job->error, WW_ERROR_USAGE,
+                   "%s takes a number above 0 and up to %d, not '%.100s'.", flag, most, text);
+}
+
 static bool check_usage(lab_job *job) {
     static const char *const commands[] = {"new", "build", "test", "bench", "profile", "report"};
     const char *command = job->word_count > 0 ? job->words[0] : "";
@@ -157,13 +167,14 @@ static bool read_options(lab_job *job) {
     ww_lab_options *options = &job->lab.options;
     unsigned fresh = 0;
     (void)!getrandom(&fresh, sizeof fresh, 0);
-    long seed = fresh % MAX_SEED, timeout_s = DEFAULT_TIMEOUT_S, budget_ms = DEFAULT_BUDGET_MS;
+    long seed = fresh % MAX_SEED;
+    double timeout_s = DEFAULT_TIMEOUT_S, budget_ms = DEFAULT_BUDGET_MS;
     bool is_read = read_whole(job, "--seed", job->seed, 0, MAX_SEED, &seed) &&
-                   read_whole(job, "--timeout", job->timeout, 1, MAX_TIMEOUT_S, &timeout_s) &&
-                   read_whole(job, "--budget", job->budget, 1, MAX_BUDGET_MS, &budget_ms);
+                   read_span(job, "--timeout", job->timeout, MAX_TIMEOUT_S, &timeout_s) &&
+                   read_span(job, "--budget", job->budget, MAX_BUDGET_MS, &budget_ms);
     options->seed = (uint64_t)seed;
-    options->timeout_s = (int)timeout_s;
-    options->budget_ns = 1e6 * (double)budget_ms;
+    options->timeout_s = is_read ? (int)ceil(timeout_s) : 0; // the runner's alarm takes seconds
+    options->budget_ns = 1e6 * budget_ms;
     options->progress = show_progress;
     for (int i = 0; is_read && i < job->compiler.count; i++) {
         is_read =

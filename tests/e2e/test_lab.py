@@ -110,6 +110,8 @@ def test_the_next_step_takes_no_name_for_a_flag(lab):
         (["bench", "sum", "--case", "tiny"], "marked `bench`"),
         (["bench", "sum", "--sanitize"], "goes with `lab test`"),
         (["test", "sum", "--seed", "x"], "whole number"),
+        (["bench", "sum", "--budget", "0"], "above 0"),
+        (["test", "sum", "--timeout", "nan"], "above 0"),
     ],
 )
 def test_wrong_usage(lab, words, message):

@@ -133,6 +133,11 @@ def test_bench_times_from_the_first_kernel_to_the_last(lab, axpy):
     assert re.search(r"naive +8 us .* 1\.00x .* 25\.0% +12\.5%", lab.run("bench", axpy).stdout)
 
 
+def test_times_may_be_fractions(lab, axpy):
+    document = lab.json("bench", axpy, "--budget", "0.003", "--timeout", "59.5")
+    assert timings(document)["naive"]["repeats"] == 3
+
+
 def test_the_cost_of_tracing_each_block_stays_out(lab, axpy):
     many = VARIANT.replace("<<<1, 1", "<<<500, 1").replace(
         "i = 0; i < n", "i = blockIdx.x * n; i < n"
