@@ -137,6 +137,9 @@ static void analyze(const subject *of, const char *path, ww_strings settings, js
     (void)json_object_set_new(row, "kernels", kernels);
     if (result && ww_lab_is(row, "origin", "counter")) {
         set_traffic(result->profile, row);
+    } else if (result && result->kernels.count > 0) {
+        const ww_gpu *gpu = result->devices.items[result->kernels.items[0].device].product;
+        (void)json_object_set_new(row, "gpu", gpu ? json_string(gpu->name) : NULL);
     }
     destroy(analysis);
 }

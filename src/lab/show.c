@@ -197,12 +197,14 @@ void ww_lab_show_diagnoses(ww_buffer *out, const json_t *document, const json_t 
     const json_t *rows = json_object_get(document, "diagnoses");
     ww_lab_table table = {arena, "cccrlll", {0}};
     bool is_predicted = false, has_traffic = false;
+    const char *gpu = NULL; // that it is predicted for
     WW_LAB_ROW(&table, "variant", "case", "kernel", "time", "traffic", "limited by",
                "first finding");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i), *kernels = json_object_get(row, "kernels");
         const char *variant = ww_lab_string(row, "variant"), *shape = ww_lab_string(row, "case");
         is_predicted |= is_of(row, folder, NULL) && ww_lab_is(row, "origin", "model");
+        gpu = is_of(row, folder, NULL) && !gpu ? ww_lab_string(row, "gpu") : gpu;
         if (is_of(row, folder, NULL) && json_array_size(kernels) == 0) {
             WW_LAB_ROW(&table, variant, shape, NULL, NULL, NULL, NULL,
                        ww_lab_string(row, "reason"));
@@ -219,7 +221,11 @@ void ww_lab_show_diagnoses(ww_buffer *out, const json_t *document, const json_t 
     if (table.cells.count > strlen(table.alignment)) {
         ww_buffer_printf(out, "\n");
         if (is_predicted) {
-            ww_buffer_printf(out, "Predicted from the source alone:\n%s", is_markdown ? "\n" : "");
+            const char *title = ww_string_format(
+                arena, "Predicted from the source alone%s%s:", gpu ? ", for the " : "",
+                gpu ? ww_string_from(arena, ww_slice_of(gpu)) : "");
+            ww_buffer_printf(out, is_markdown ? "%s\n\n" : "%s\n",
+                             is_markdown ? ww_markup_prose(arena, title, false) : title);
         }
         ww_lab_table_write(&table, is_markdown, out);
     }

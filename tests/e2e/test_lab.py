@@ -44,6 +44,7 @@ def test_with_no_gpu_all_is_compiled_and_diagnosed_and_nothing_passes(lab):
     assert not document["ran"] and document["results"] == []
     assert document["run"]["arch"] == "sm_75" and "Nothing ran" in document["error"]["message"]
     assert variants(document)["naive"]["compiled"]
+    assert "T4" in document["diagnoses"][0]["gpu"]
     finding = document["diagnoses"][0]["kernels"][0]["findings"][0]
     assert (finding["rule"], finding["file"]) == ("uncoalesced-global", "cuda/naive.cu")
     assert finding["severity"] == "major", "which it is only where the launch is known"
