@@ -90,6 +90,17 @@ static const char *anchored(ww_arena *arena, const char *flag) {
     return path ? ww_string_format(arena, "-I%s", path) : flag;
 }
 
+// The folder's own lab.cuh comes before the built-in one, for the files outside of cuda/ too.
+static bool add_shared_header(ww_lab *lab, const ww_lab_folder *folder, ww_strings *flags) {
+    ww_arena *arena = lab->arena;
+    const char *own = ww_string_format(arena, "%s/%s", folder->root, WW_LAB_HEADER_FILE);
+    const char *within = folder->header_hash ? ww_lab_cache_forward(lab, own) : lab->support;
+    if (within) {
+        WW_PUSH(arena, *flags, ww_string_format(arena, "-I%s", within));
+    }
+    return within != NULL;
+}
+
 bool ww_lab_source_flags(ww_lab *lab, const ww_lab_folder *folder, const char *file,
                          ww_strings *flags) {
     ww_arena *arena = lab->arena;
@@ -111,9 +122,8 @@ bool ww_lab_source_flags(ww_lab *lab, const ww_lab_folder *folder, const char *f
     for (size_t i = 0; is_valid && i < problem->includes.count; i++) {
         is_valid = add_include(lab, folder, problem->includes.items[i], flags);
     }
-    ww_strings_add(arena, flags, ww_string_format(arena, "-I%s", lab->support),
-                   ww_string_format(arena, "-DLAB_ARCHITECTURE=%d", lab->architecture), NULL);
-    return is_valid;
+    WW_PUSH(arena, *flags, ww_string_format(arena, "-DLAB_ARCHITECTURE=%d", lab->architecture));
+    return is_valid && add_shared_header(lab, folder, flags);
 }
 
 static void add_code_flags(ww_lab *lab, const char *target, ww_strings *flags) {
@@ -199,9 +209,7 @@ static const char *unit_text(ww_lab *lab, const ww_lab_folder *folder,
     if (is_reference && ww_lab_declares(ww_lab_read(arena, variant->loaded), "prepare")) {
         ww_buffer_printf(&text, "#define WW_LAB_HAS_PREPARE\n");
     }
-    // A header of the folder's own takes the place of the built-in one as soon as it is there.
-    ww_buffer_printf(&text, "// own header: %d\n#include \"%s/runner/adapter.cuh\"\n",
-                     ww_path_is_file(ww_lab_path(arena, folder, "cuda/lab.cuh")), lab->support);
+    ww_buffer_printf(&text, "#include \"%s/runner/adapter.cuh\"\n", lab->support);
     return text.data;
 }
 

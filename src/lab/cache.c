@@ -46,6 +46,13 @@ static bool is_support(const ww_embedded_file *file) {
            strcmp(file->path, "data/lab/lab.cuh") == 0;
 }
 
+// A reference, which lies above cuda/, includes "cuda/lab.cuh".
+static bool write_header(ww_lab *lab, const char *folder, ww_slice bytes) {
+    return write_if_different(lab, ww_string_format(lab->arena, "%s/lab.cuh", folder), bytes) &&
+           write_if_different(
+               lab, ww_string_format(lab->arena, "%s/%s", folder, WW_LAB_HEADER_FILE), bytes);
+}
+
 static bool write_support(ww_lab *lab, const char *folder) {
     uint64_t hash = WW_HASH_START;
     for (const ww_embedded_file *file = ww_embedded_files; file->path; file++) {
@@ -56,11 +63,12 @@ static bool write_support(ww_lab *lab, const char *folder) {
     for (const ww_embedded_file *file = ww_embedded_files; is_written && file->path; file++) {
         const char *name = is_support(file) ? file->path + strlen(EMBEDDED) : NULL;
         ww_slice bytes = {file->data, file->size};
-        // A reference, which lies above cuda/, includes "cuda/lab.cuh".
-        for (int i = 0; name && is_written && i < (strchr(name, '/') ? 1 : 2); i++) {
-            is_written = write_if_different(
-                lab, ww_string_format(lab->arena, "%s/%s%s", lab->support, i ? "cuda/" : "", name),
-                bytes);
+        if (name) {
+            is_written =
+                strchr(name, '/')
+                    ? write_if_different(
+                          lab, ww_string_format(lab->arena, "%s/%s", lab->support, name), bytes)
+                    : write_header(lab, lab->support, bytes);
         }
     }
     return is_written;
@@ -81,6 +89,14 @@ bool ww_lab_cache_open(ww_lab *lab) {
                 folder ? folder : "a home folder");
     folder = ww_scratch_folder(lab->arena, lab->error);
     return folder && write_support(lab, folder);
+}
+
+const char *ww_lab_cache_forward(ww_lab *lab, const char *header) {
+    ww_arena *arena = lab->arena;
+    ww_slice text = ww_slice_of(ww_string_format(arena, "#include \"%s\"\n", header));
+    const char *folder = ww_string_format(arena, "%s/own-%s", lab->support,
+                                          ww_hash_text(arena, ww_hash_add(WW_HASH_START, text)));
+    return write_header(lab, folder, text) ? folder : NULL;
 }
 
 static const char *hash_of_file(cache *store, const char *path) {

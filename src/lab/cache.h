@@ -17,6 +17,9 @@ typedef struct {
 
 // Finds nvcc, and puts the built-in files into the cache.
 bool ww_lab_cache_open(ww_lab *lab);
+// An include folder whose lab.cuh and cuda/lab.cuh lead to `header`, whose own path must stand in
+// no command line. NULL with the lab's error.
+const char *ww_lab_cache_forward(ww_lab *lab, const char *header);
 // Several at once. False only if nvcc cannot be run or the cache cannot be written.
 bool ww_lab_cache_build(ww_lab *lab, ww_lab_unit *const *units, size_t count);
 

@@ -181,6 +181,18 @@ def test_only_what_changed_is_compiled(lab, axpy):
     assert timings(lab.json("bench", axpy))["fast"]["median_ns"] == 8000
 
 
+def test_every_file_gets_the_folders_own_header(lab, axpy):
+    files = {
+        "cuda/lab.cuh": "constexpr int OWN = 1;\n",
+        "cutlass/other.cu": '#include "cuda/lab.cuh"\n'
+        "void run(void *, void *, int, int = OWN) {}\n",
+        "reference.cpp": '#include "lab.cuh"\nstatic_assert(OWN);' + REFERENCE,
+    }
+    document = lab.json("build", lab.write("ax py", files), "--variant", "other")
+    assert variants(document)["other"]["compiled"]
+    assert document["folders"][0]["reference"]["compiled"]
+
+
 def test_the_seed_repeats_sizes_and_inputs(lab, axpy):
     def drawn(*words):
         document = lab.json("test", axpy, *words)
