@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "cli/command.h"
 #include "cli/compiler.h"
+#include "cli/interruption.h"
 #include "lab/commands.h"
 #include "lab/create.h"
 #include "lab/folder.h"
@@ -123,6 +124,13 @@ static void show_progress(const char *line) {
     (void)fprintf(stderr, "%s\n", line);
 }
 
+static void resume_signals(const ww_interruption *interruption) {
+    ww_interruption_end();
+    if (interruption->count > 0) {
+        (void)raise(interruption->signal);
+    }
+}
+
 // Leaves `*value` as it is without a `text`.
 static bool read_whole(lab_job *job, const char *flag, const char *text, long least, long most,
                        long *value) {
@@ -176,6 +184,8 @@ static bool read_options(lab_job *job) {
     options->timeout_s = is_read ? (int)ceil(timeout_s) : 0; // the runner's alarm takes seconds
     options->budget_ns = 1e6 * budget_ms;
     options->progress = show_progress;
+    options->defer_signals = ww_interruption_begin;
+    options->resume_signals = resume_signals;
     for (int i = 0; is_read && i < job->compiler.count; i++) {
         is_read =
             ww_compile_option_set(job->lab.arena, &options->compile, job->compiler.items[i].name,

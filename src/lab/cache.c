@@ -224,8 +224,10 @@ static bool finish(cache *store, ww_lab_unit *unit, const char *stem, const ww_t
     unit->log = ww_string_format(arena, "%.*s%s", (int)task->output.size,
                                  task->output.size > 0 ? task->output.data : "",
                                  task->ending.timed_out ? "\nerror: nvcc took too long\n" : "");
-    if (task->ending.status != 0 ||
-        rename(own_name(arena, stem, unit->ending), unit->product) != 0) {
+    const char *made = own_name(arena, stem, unit->ending);
+    if (task->ending.status != 0 || task->ending.was_interrupted ||
+        rename(made, unit->product) != 0) {
+        (void)unlink(made);
         unit->product = NULL;
     }
     return !unit->product || write_list(store, stem, paths);
@@ -241,6 +243,22 @@ static void remove_unused(cache *store) {
             (void)unlink(paths.items[i]);
         }
     }
+}
+
+// What has been compiled when a signal comes is kept, before that ends the process.
+static bool run_tasks(cache *store, ww_lab_unit *const *units, ww_task *tasks, size_t count) {
+    const ww_lab_options *options = &store->lab->options;
+    const ww_interruption *interruption = options->defer_signals();
+    for (size_t i = 0; i < count; i++) {
+        tasks[i].child.interruption = interruption;
+    }
+    ww_parallel_run(store->lab->arena, tasks, count, ww_now_s() + BUILD_TIMEOUT_S);
+    bool is_built = true;
+    for (size_t i = 0; i < count; i++) {
+        is_built &= finish(store, units[i], stem_of(store, units[i]), &tasks[i]);
+    }
+    options->resume_signals(interruption);
+    return is_built;
 }
 
 bool ww_lab_cache_build(ww_lab *lab, ww_lab_unit *const *units, size_t count) {
@@ -265,10 +283,5 @@ bool ww_lab_cache_build(ww_lab *lab, ww_lab_unit *const *units, size_t count) {
         ww_lab_tell(lab, "%s %zu file%s for %s", stale[0]->text ? "Compiling" : "Linking",
                     stale_count, stale_count == 1 ? "" : "s", lab->target);
     }
-    ww_parallel_run(arena, tasks, stale_count, ww_now_s() + BUILD_TIMEOUT_S);
-    bool is_built = true;
-    for (size_t i = 0; is_built && i < stale_count; i++) {
-        is_built = finish(&store, stale[i], stem_of(&store, stale[i]), &tasks[i]);
-    }
-    return is_built;
+    return run_tasks(&store, stale, tasks, stale_count);
 }

@@ -73,6 +73,9 @@ typedef struct {
     int timeout_s;    // for one variant on one case
     double budget_ns; // of timed runs, likewise
     void (*progress)(const char *line);
+    // Between these two, a signal is only noted. The second then lets it end the process.
+    const ww_interruption *(*defer_signals)(void);
+    void (*resume_signals)(const ww_interruption *interruption);
 } ww_lab_options;
 
 typedef struct {

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 
 import pytest
 from lab_support import Lab, variants
@@ -117,6 +118,23 @@ def test_the_next_step_takes_no_name_for_a_flag(lab):
 )
 def test_wrong_usage(lab, words, message):
     assert message in lab.json(*words, status=2)["error"]["message"]
+
+
+def test_an_interrupted_build_keeps_what_it_has_finished(lab):
+    # It interrupts the lab while it is at the reference, once the variant's nvcc is gone.
+    nvcc = lab.folder / "nvcc"
+    nvcc.write_text(
+        '#!/bin/sh\n[ "$1" = -o ] || exit\n'
+        'if [ "$STOPS" ] && grep -q reference.cu "$6"; then\n'
+        '  until [ -s ended ] && ! kill -0 "$(cat ended)"; do sleep 0.05; done\n'
+        '  touch "$2"; kill $PPID; exec sleep 60\n'
+        'fi\necho "unit: $PWD/sum/cases.ini" > "$5"; touch "$2"; echo $$ > ended\n'
+    )
+    nvcc.chmod(0o755)
+    lab.run("build", "sum", status=-signal.SIGTERM, WARPWISE_NVCC=nvcc, STOPS=1)
+    document = lab.json("build", "sum", WARPWISE_NVCC=nvcc)
+    assert not variants(document)["naive"]["compiled"]
+    assert document["folders"][0]["reference"]["compiled"]
 
 
 def test_no_nvcc(lab):
