@@ -8,6 +8,7 @@
 #include "lab/cache.h"
 #include "lab/extension.h"
 #include "lab/folder.h"
+#include "lab/signature.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -34,23 +35,6 @@ typedef struct {
     WW_LIST(part *) parts;
     WW_LIST(ww_lab_unit *) units;
 } builder;
-
-const char *ww_lab_declaration(ww_arena *arena, const ww_lab_problem *problem, ww_lab_kind kind,
-                               bool is_reference) {
-    ww_buffer text = {.arena = arena};
-    ww_buffer_printf(&text, "void %s(", is_reference ? "reference" : "run");
-    for (size_t i = 0; i < problem->buffers.count; i++) {
-        const ww_lab_buffer *buffer = &problem->buffers.items[i];
-        ww_buffer_printf(&text, "%s%s%s *%s", i > 0 ? ", " : "", buffer->is_written ? "" : "const ",
-                         is_reference && buffer->is_written ? "double" : buffer->type->cuda_name,
-                         buffer->entry->key);
-    }
-    for (size_t i = 0; i < problem->size_names.count; i++) {
-        ww_buffer_printf(&text, ", NUMBER %s", problem->size_names.items[i]);
-    }
-    ww_buffer_printf(&text, "%s)", kind == WW_LAB_HOST ? "" : ", cudaStream_t stream");
-    return text.data;
-}
 
 // A folder of `include`, which may start with an environment variable.
 static bool add_include(ww_lab *lab, const ww_lab_folder *folder, const char *path,
@@ -200,8 +184,7 @@ static const char *unit_text(ww_lab *lab, const ww_lab_folder *folder,
     ww_buffer_printf(&text, "#include \"%s\"\n#define WW_LAB_BUFFERS \"%s\"\n", variant->loaded,
                      type_letters(arena, problem, is_reference, false));
     ww_buffer_printf(&text, "#define WW_LAB_SIZE_COUNT %zu\n#define WW_LAB_WANTED \"%s\"\n",
-                     problem->size_names.count,
-                     ww_lab_declaration(arena, problem, variant->kind, is_reference));
+                     problem->size_names.count, ww_lab_declaration(arena, folder, variant));
     if (is_reference) {
         ww_buffer_printf(&text, "#define WW_LAB_PREPARED \"%s\"\n",
                          type_letters(arena, problem, false, true));
@@ -210,6 +193,7 @@ static const char *unit_text(ww_lab *lab, const ww_lab_folder *folder,
         ww_buffer_printf(&text, "#define WW_LAB_HAS_PREPARE\n");
     }
     ww_buffer_printf(&text, "#include \"%s/runner/adapter.cuh\"\n", lab->support);
+    ww_lab_write_assertions(folder, &text);
     return text.data;
 }
 
@@ -329,15 +313,13 @@ static void take_result(ww_lab *lab, const part *built) {
         variant->loaded = built->unit.product;
         return;
     }
-    const char *reason = first_error(lab->arena, variant->log ? variant->log : "");
+    log = variant->log ? variant->log : "";
+    const char *reason = first_error(lab->arena, log);
     if (strstr(reason, "/runner/adapter.cuh")) {
         variant->log = NULL;
         reason = strstr(reason, "prepare takes")
                      ? "prepare is to take the parameters of a variant's run, with no const"
-                     : ww_string_format(lab->arena, "cases.ini asks it to define %s",
-                                        ww_lab_declaration(lab->arena, &built->folder->problem,
-                                                           variant->kind,
-                                                           variant == &built->folder->reference));
+                     : ww_lab_signature_fault(lab->arena, built->folder, variant, log);
     }
     variant->overall = (ww_lab_outcome){
         WW_LAB_FAILED, .reason = ww_string_format(lab->arena, "it does not compile: %s", reason)};

@@ -11,8 +11,5 @@ bool ww_lab_build(ww_lab *lab);
 // The flags that say how a file of the folder is to be read: its own, the folder's and the user's.
 bool ww_lab_source_flags(ww_lab *lab, const ww_lab_folder *folder, const char *file,
                          ww_strings *flags);
-// The declaration that cases.ini asks of a variant: "void run(const float *a, ...)".
-const char *ww_lab_declaration(ww_arena *arena, const ww_lab_problem *problem, ww_lab_kind kind,
-                               bool is_reference);
 
 #endif

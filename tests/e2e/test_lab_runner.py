@@ -213,6 +213,21 @@ def test_a_variant_that_does_not_compile_leaves_the_others(lab, axpy):
     assert found["naive"]["verdict"] == "passed"
     assert "ax py/cuda/typo.cu:1" in found["typo"]["reason"]
     assert "void run(const float *x, float *y, NUMBER n" in found["swapped"]["reason"]
+    assert "parameter 1 is not `const float *x`" in found["swapped"]["reason"]
+
+
+def test_the_parameter_that_is_wrong_is_named(lab, axpy):
+    wrong = {
+        "void run(float *, const float *, int, float) {}": "parameter 2 is not `float *y`",
+        "void run(float *, float *, int) {}": "parameter 4 is not `NUMBER factor`",
+        "void run(float *, float *, int, float, cudaStream_t, int) {}": "too many parameters",
+        "void other() {}": "compile: cases.ini asks it to define void run(",
+        "void run(float *, float *, char, float) {}": "type cannot hold the size 1000",
+    }
+    lab.write("ax py", {f"cuda/wrong{i}.cu": text for i, text in enumerate(wrong)})
+    found = variants(lab.json("test", axpy, "--variant", "wrong", "--case", "large", status=1))
+    for i, words in enumerate(wrong.values()):
+        assert words in found[f"wrong{i}"]["reason"]
 
 
 def test_a_broken_reference_passes_nothing(lab, axpy):

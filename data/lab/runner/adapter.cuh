@@ -3,7 +3,8 @@
 //
 // The lab defines WW_LAB_BUFFERS, with a letter for each buffer's type, in capitals if it is
 // written; WW_LAB_SIZE_COUNT; and WW_LAB_WANTED, the declaration in words. For a reference it also
-// defines WW_LAB_PREPARED, the letters for `prepare`.
+// defines WW_LAB_PREPARED, the letters for `prepare`. The lab's assertions on MISFIT follow this
+// file.
 #include "call.cuh"
 
 #include <exception>
@@ -45,11 +46,15 @@ template <typename Parameter> constexpr bool fits(const char *letters, size_t po
                std::is_void_v<Element> || letter_of<std::remove_cv_t<Element>>() == wanted);
 }
 
+constexpr int NO_MISFIT = -1;
+
+// The position of the first parameter that is wrong, missing or too many.
 template <typename Result, typename... Parameters>
-constexpr bool fits_all(Result (*)(Parameters...), const char *letters) {
+constexpr int find_misfit(Result (*)(Parameters...), const char *letters) {
     size_t position = 0;
-    return (sizeof...(Parameters) == VALUE_COUNT || sizeof...(Parameters) == VALUE_COUNT + 1) &&
-           (fits<Parameters>(letters, position++) && ...);
+    bool all_fit =
+        ((position <= VALUE_COUNT && fits<Parameters>(letters, position) && ++position > 0) && ...);
+    return all_fit && position >= VALUE_COUNT ? NO_MISFIT : int(position);
 }
 
 template <typename Result, typename... Parameters>
@@ -95,9 +100,10 @@ void apply(Result (*function)(Parameters...), const Call &call) {
 }
 
 #ifdef WW_LAB_PREPARED
-static_assert(fits_all(::reference, WW_LAB_BUFFERS), "cases.ini asks for " WW_LAB_WANTED);
+constexpr int MISFIT = find_misfit(::reference, WW_LAB_BUFFERS);
+static_assert(MISFIT == NO_MISFIT, "cases.ini asks for " WW_LAB_WANTED);
 #ifdef WW_LAB_HAS_PREPARE
-static_assert(fits_all(::prepare, WW_LAB_PREPARED),
+static_assert(find_misfit(::prepare, WW_LAB_PREPARED) == NO_MISFIT,
               "prepare takes the parameters of a variant's run, with no const");
 #endif
 
@@ -113,7 +119,8 @@ static void act(Call &call) {
 #endif
 }
 #else
-static_assert(fits_all(::run, WW_LAB_BUFFERS), "cases.ini asks for " WW_LAB_WANTED);
+constexpr int MISFIT = find_misfit(::run, WW_LAB_BUFFERS);
+static_assert(MISFIT == NO_MISFIT, "cases.ini asks for " WW_LAB_WANTED);
 
 static void act(Call &call) {
     call.takes_stream = takes_stream(::run);
