@@ -36,16 +36,32 @@ typedef struct {
     WW_LIST(ww_lab_unit *) units;
 } builder;
 
-// A folder of `include`, which may start with an environment variable.
+// The environment variable that a folder of `include` starts with, or NULL.
+static const char *variable_of(ww_arena *arena, const char *path) {
+    return path[0] == '$' ? ww_string_from(arena, ww_formula_name(ww_slice_of(path + 1))) : NULL;
+}
+
+static void warn_of_variables(ww_lab *lab, const ww_lab_folder *folder) {
+    for (size_t i = 0; i < folder->problem.includes.count; i++) {
+        const char *path = folder->problem.includes.items[i];
+        const char *name = variable_of(lab->arena, path);
+        if (name && !getenv(name)) {
+            ww_lab_warn(lab, "%s: the include folder %s is left out, since %s%s.",
+                        ww_lab_path(lab->arena, folder, "cases.ini"), path, name,
+                        *name ? " is not set" : "a variable is to be written as $NAME");
+        }
+    }
+}
+
 static bool add_include(ww_lab *lab, const ww_lab_folder *folder, const char *path,
                         ww_strings *flags) {
-    if (path[0] == '$') {
-        ww_slice name = ww_formula_name(ww_slice_of(path + 1));
-        const char *value = getenv(ww_string_from(lab->arena, name));
+    const char *name = variable_of(lab->arena, path);
+    if (name) {
+        const char *value = getenv(name);
         if (!value) {
-            return true; // the compiler will name the header that is missing
+            return true; // the headers may be found without it
         }
-        path = ww_string_format(lab->arena, "%s%s", value, path + 1 + name.size);
+        path = ww_string_format(lab->arena, "%s%s", value, path + 1 + strlen(name));
     }
     path = path[0] == '/' ? path : ww_string_format(lab->arena, "%s/%s", folder->root, path);
     WW_PUSH(lab->arena, *flags, ww_string_format(lab->arena, "-I%s", path));
@@ -304,6 +320,16 @@ static const char *shorten_paths(ww_arena *arena, const ww_lab_folder *folder, c
     return text.data;
 }
 
+// What to do about a header that the compiler has not found, or "".
+static const char *cure_of(const char *error) {
+    if (!strstr(error, ": No such file")) {
+        return "";
+    }
+    return strstr(error, "error: cutlass/") || strstr(error, "error: cute/")
+               ? ". Set CUTLASS_PATH to a copy of CUTLASS, or pass its include folder with -I"
+               : ". Name its folder with -I, or with `include` in cases.ini";
+}
+
 static void take_result(ww_lab *lab, const part *built) {
     ww_lab_variant *variant = built->variant;
     const char *log = built->unit.log;
@@ -322,7 +348,8 @@ static void take_result(ww_lab *lab, const part *built) {
                      : ww_lab_signature_fault(lab->arena, built->folder, variant, log);
     }
     variant->overall = (ww_lab_outcome){
-        WW_LAB_FAILED, .reason = ww_string_format(lab->arena, "it does not compile: %s", reason)};
+        WW_LAB_FAILED, .reason = ww_string_format(lab->arena, "it does not compile: %s%s", reason,
+                                                  cure_of(reason))};
 }
 
 static bool link_extension(ww_lab *lab, extension *built) {
@@ -354,6 +381,9 @@ static bool add_folder(builder *work, ww_lab_folder *folder) {
     for (size_t i = 0; i < folder->variants.count; i++) {
         is_used |= folder->variants.items[i].is_selected;
         has_extension |= is_bound(&folder->variants.items[i]);
+    }
+    if (is_used) {
+        warn_of_variables(work->lab, folder);
     }
     bool is_added = !has_extension || add_extension(work, folder);
     // The later variants tend to take longer, and so start first.

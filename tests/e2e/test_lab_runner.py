@@ -230,6 +230,19 @@ def test_the_parameter_that_is_wrong_is_named(lab, axpy):
         assert words in found[f"wrong{i}"]["reason"]
 
 
+def test_a_missing_header_says_where_to_name_its_folder(lab, axpy):
+    files = {
+        "cases.ini": CASES.replace("[buffers]", "include = $NOPE/inc, $STAND_IN\n[buffers]"),
+        "cutlass/lacks.cu": "#include <cutlass/absent.h>\n",
+        "cuda/lacks.cu": "#include <absent.h>\n",
+    }
+    document = lab.json("build", lab.write("ax py", files), "--variant", "lacks", status=1)
+    assert "Set CUTLASS_PATH" in variants(document)["cutlass/lacks"]["reason"]
+    assert "with -I, or with `include`" in variants(document)["lacks"]["reason"]
+    (warning,) = document["warnings"]
+    assert "$NOPE/inc is left out, since NOPE is not set" in warning
+
+
 def test_a_broken_reference_passes_nothing(lab, axpy):
     (axpy / "reference.cpp").write_text(REFERENCE.replace("factor * x[i]", "0.0 / 0.0"))
     document = lab.json("test", axpy, status=1)
