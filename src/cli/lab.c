@@ -83,8 +83,8 @@ static const char HELP[] =
     "  warpwise lab bench saxpy\n"
     "  warpwise lab report saxpy\n\n"
     "Exit status: 0 done; 1 a variant does not compile, is wrong or fails; 2 wrong usage or an "
-    "unreadable folder; 3 nvcc or the GPU is missing. Without a GPU, all is compiled and diagnosed "
-    "from its source.";
+    "unreadable folder; 3 nvcc, PyTorch or the GPU is missing. Without a GPU, all is compiled and "
+    "diagnosed from its source.";
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp sets the signature
 static error_t parse_option(int key, char *value, struct argp_state *state) {
@@ -225,8 +225,10 @@ static json_t *perform(lab_job *job, ww_buffer *text) {
     ww_text_style style = {ww_command_width(), ww_command_wants_colour()};
     ww_lab_show(text, document, style);
     job->status = ww_lab_has_passed(lab) ? WW_EXIT_DONE : WW_EXIT_FAILED;
-    if (!lab->gpu && !is(command, "build")) {
-        const char *message = ww_string_format(lab->arena, "Nothing ran: %s", lab->absence);
+    const char *message = !lab->gpu && !is(command, "build")
+                              ? ww_string_format(lab->arena, "Nothing ran: %s", lab->absence)
+                              : lab->lack;
+    if (message) {
         ww_buffer_printf(text, "\n");
         ww_prose_write(text, message, 0, style);
         (void)json_object_set_new(

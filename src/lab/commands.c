@@ -3,6 +3,7 @@
 #include "lab/build.h"
 #include "lab/diagnose.h"
 #include "lab/folder.h"
+#include "lab/python.h"
 #include "lab/sanitize.h"
 #include "lab/session.h"
 #include "lab/store.h"
@@ -100,6 +101,7 @@ json_t *ww_lab_perform(ww_lab *lab, const char *command, bool sanitizes) {
     if ((sanitizes && lab->gpu && !sanitizer) || !ww_lab_find_python(lab) || !ww_lab_build(lab)) {
         return NULL;
     }
+    ww_lab_check_python(lab);
     if (runs && !(lab->gpu ? run_on_gpu(lab, command, sanitizer) : ww_lab_diagnose_sources(lab))) {
         return NULL;
     }

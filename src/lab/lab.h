@@ -91,6 +91,7 @@ typedef struct {
     int architecture;   // 90
 
     const char *nvcc, *nvcc_version, *python;
+    const char *lack; // a sentence on a missing tool that leaves a folder with no variant, or NULL
     const char *support; // the folder of the built-in files
     const char *launcher, *runner;
     bool has_run;        // anything on the GPU

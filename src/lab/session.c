@@ -2,15 +2,12 @@
 // whose work it begins. When it ends early, that one is blamed and a new process takes the rest.
 #include "lab/session.h"
 
-#include "base/tools.h"
 #include "compile/scratch.h"
 #include "lab/folder.h"
 #include "lab/results.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static const double PROBE_TIMEOUT_S = 60;
 // Of what the variants have printed, the end is shown.
 static const size_t MAX_SHOWN_BYTES = 20000;
 
@@ -22,55 +19,6 @@ typedef struct {
     const char *fatal;
     bool has_progressed;
 } reading;
-
-static bool has_torch(ww_lab *lab) {
-    ww_child probe = {.input = WW_NO_INPUT, .timeout_s = PROBE_TIMEOUT_S};
-    // Importing it would take seconds.
-    ww_strings_add(lab->arena, &probe.words, lab->python, "-c",
-                   "import sys; del sys.path[0]; import importlib.util as u; "
-                   "sys.exit(not u.find_spec('torch'))",
-                   NULL);
-    ww_slice output;
-    ww_ending ending;
-    ww_error unstarted;
-    return ww_child_capture(lab->arena, probe, &output, &ending, &unstarted) && ending.status == 0;
-}
-
-static bool needs_python(const ww_lab_folder *folder, const ww_lab_variant *variant) {
-    return variant->is_selected &&
-           (folder->reference.kind == WW_LAB_PYTHON || variant->kind == WW_LAB_PYTHON ||
-            variant->kind == WW_LAB_EXTENSION);
-}
-
-bool ww_lab_find_python(ww_lab *lab) {
-    const char *absence = NULL;
-    for (size_t i = 0; i < lab->folders.count; i++) {
-        ww_lab_folder *folder = &lab->folders.items[i];
-        for (size_t k = 0; k < folder->variants.count; k++) {
-            ww_lab_variant *variant = &folder->variants.items[k];
-            if (!needs_python(folder, variant)) {
-                continue;
-            }
-            if (!lab->python) {
-                const char *named = getenv("WARPWISE_PYTHON");
-                lab->python = named && *named ? named : "python3";
-                absence = has_torch(lab) ? NULL
-                                         : ww_string_format(lab->arena,
-                                                            "%s has no PyTorch; install it, or set "
-                                                            "WARPWISE_PYTHON to one that has",
-                                                            lab->python);
-            }
-            if (absence && lab->gpu && folder->reference.kind == WW_LAB_PYTHON) {
-                return ww_fail(lab->error, WW_ERROR_MISSING, "%s cannot run: %s.",
-                               ww_lab_path(lab->arena, folder, folder->reference.file), absence);
-            }
-            if (absence && variant->kind != WW_LAB_CUDA) {
-                variant->overall = (ww_lab_outcome){WW_LAB_UNSUPPORTED, .reason = absence};
-            }
-        }
-    }
-    return true;
-}
 
 static const char *text_of(ww_arena *arena, const json_t *line, const char *key) {
     const char *text = json_string_value(json_object_get(line, key));

@@ -4,9 +4,6 @@
 
 #include "lab/plan.h"
 
-// Finds the Python for the folders that need one. Without PyTorch in it, Python variants are
-// unsupported, and a Python reference is an error.
-bool ww_lab_find_python(ww_lab *lab);
 // Fills in the outcomes. `mode` is "test" or "bench".
 bool ww_lab_run(ww_lab *lab, const char *mode);
 // The last result in the log of a plan that has run, or else why there is none.

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 from lab_support import Lab, variants
@@ -135,6 +136,23 @@ def test_an_interrupted_build_keeps_what_it_has_finished(lab):
     document = lab.json("build", "sum", WARPWISE_NVCC=nvcc)
     assert not variants(document)["naive"]["compiled"]
     assert document["folders"][0]["reference"]["compiled"]
+
+
+def test_without_pytorch_a_build_says_so_and_checks_the_syntax(lab):
+    python = lab.folder / "python"
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -IS "$@"\n')
+    python.chmod(0o755)
+    tools = {"WARPWISE_PYTHON": python, "WARPWISE_NVCC": "/bin/false"}
+    folder = lab.folder / "bound"
+    lab.run("new", folder, "--template", "extension")
+    document = lab.json("build", "bound", status=3, **tools)
+    assert re.match("Nothing of bound can be built.* no PyTorch", document["error"]["message"])
+    assert re.match("bound/reference.py cannot run.* no PyTorch", document["warnings"][0])
+
+    lab.write("bound", {"python/typo.py": "\ndef run(:\n", "reference.py": "return 1\n"})
+    document = lab.json("build", "bound", status=1, **tools)
+    assert "bound/python/typo.py:2: SyntaxError" in variants(document)["typo"]["reason"]
+    assert "reference.py:1: SyntaxError" in document["folders"][0]["reference"]["reason"]
 
 
 def test_no_nvcc(lab):
