@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -153,6 +154,19 @@ def test_without_pytorch_a_build_says_so_and_checks_the_syntax(lab):
     document = lab.json("build", "bound", status=1, **tools)
     assert "bound/python/typo.py:2: SyntaxError" in variants(document)["typo"]["reason"]
     assert "reference.py:1: SyntaxError" in document["folders"][0]["reference"]["reason"]
+
+
+def test_a_variant_that_is_named_after_a_module_does_not_shadow_it(lab):
+    names = ("torch", "triton", "numpy")
+    site = lab.write("site", {f"{name}.py": "IS_REAL = True" for name in names})
+    folder = lab.write("python", {f"{name}.py": f"from {name} import IS_REAL" for name in names})
+    load = "import lab_python, sys; print(*(lab_python.load_file(p).IS_REAL for p in sys.argv[1:]))"
+    printed = subprocess.check_output(
+        [sys.executable, "-BSc", load, *folder.iterdir()],
+        cwd=ROOT / "data/lab/runner",
+        env=os.environ | {"PYTHONPATH": str(site)},
+    )
+    assert printed == b"True True True\n"
 
 
 def test_no_nvcc(lab):

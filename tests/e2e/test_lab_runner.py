@@ -133,6 +133,14 @@ def test_bench_times_from_the_first_kernel_to_the_last(lab, axpy):
     assert re.search(r"naive +8 us .* 1\.00x .* 25\.0% +12\.5%", lab.run("bench", axpy).stdout)
 
 
+def test_a_variant_is_timed_though_it_declines_another_case(lab, axpy):
+    picky = VARIANT.replace("stream) {", 'stream) { if (n % 2) lab::unsupported("odd");')
+    (axpy / "cuda/even.cu").write_text("#define LAUNCHES 1" + picky)
+    document = lab.json("bench", axpy)
+    assert variants(document)["even"]["declined_cases"] == 1
+    assert timings(document)["even"]["median_ns"] == 2000
+
+
 def test_times_may_be_fractions(lab, axpy):
     document = lab.json("bench", axpy, "--budget", "0.003", "--timeout", "59.5")
     assert timings(document)["naive"]["repeats"] == 3
