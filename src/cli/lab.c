@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "cli/command.h"
 #include "cli/compiler.h"
+#include "cli/interruption.h"
 #include "lab/commands.h"
 #include "lab/create.h"
 #include "lab/folder.h"
@@ -10,6 +11,7 @@
 #include "render/json_document.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,8 +83,8 @@ static const char HELP[] =
     "  warpwise lab bench saxpy\n"
     "  warpwise lab report saxpy\n\n"
     "Exit status: 0 done; 1 a variant does not compile, is wrong or fails; 2 wrong usage or an "
-    "unreadable folder; 3 nvcc or the GPU is missing. Without a GPU, all is compiled and diagnosed "
-    "from its source.";
+    "unreadable folder; 3 nvcc, PyTorch or the GPU is missing. Without a GPU, all is compiled and "
+    "diagnosed from its source.";
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp sets the signature
 static error_t parse_option(int key, char *value, struct argp_state *state) {
@@ -122,6 +124,13 @@ static void show_progress(const char *line) {
     (void)fprintf(stderr, "%s\n", line);
 }
 
+static void resume_signals(const ww_interruption *interruption) {
+    ww_interruption_end();
+    if (interruption->count > 0) {
+        (void)raise(interruption->signal);
+    }
+}
+
 // Leaves `*value` as it is without a `text`.
 static bool read_whole(lab_job *job, const char *flag, const char *text, long least, long most,
                        long *value) {
@@ -131,6 +140,15 @@ static bool read_whole(lab_job *job, const char *flag, const char *text, long le
            ww_fail(&job->error, WW_ERROR_USAGE,
                    "%s takes a whole number from %ld to %ld, not '%.100s'.", flag, least, most,
                    text);
+}
+
+// Likewise, for a time.
+static bool read_span(lab_job *job, const char *flag, const char *text, int most, double *value) {
+    char *end = NULL;
+    *value = text ? strtod(text, &end) : *value;
+    return !text || (*end == '\0' && *value > 0 && *value <= most) ||
+           ww_fail(&job->error, WW_ERROR_USAGE,
+                   "%s takes a number above 0 and up to %d, not '%.100s'.", flag, most, text);
 }
 
 static bool check_usage(lab_job *job) {
@@ -157,14 +175,17 @@ static bool read_options(lab_job *job) {
     ww_lab_options *options = &job->lab.options;
     unsigned fresh = 0;
     (void)!getrandom(&fresh, sizeof fresh, 0);
-    long seed = fresh % MAX_SEED, timeout_s = DEFAULT_TIMEOUT_S, budget_ms = DEFAULT_BUDGET_MS;
+    long seed = fresh % MAX_SEED;
+    double timeout_s = DEFAULT_TIMEOUT_S, budget_ms = DEFAULT_BUDGET_MS;
     bool is_read = read_whole(job, "--seed", job->seed, 0, MAX_SEED, &seed) &&
-                   read_whole(job, "--timeout", job->timeout, 1, MAX_TIMEOUT_S, &timeout_s) &&
-                   read_whole(job, "--budget", job->budget, 1, MAX_BUDGET_MS, &budget_ms);
+                   read_span(job, "--timeout", job->timeout, MAX_TIMEOUT_S, &timeout_s) &&
+                   read_span(job, "--budget", job->budget, MAX_BUDGET_MS, &budget_ms);
     options->seed = (uint64_t)seed;
-    options->timeout_s = (int)timeout_s;
-    options->budget_ns = 1e6 * (double)budget_ms;
+    options->timeout_s = is_read ? (int)ceil(timeout_s) : 0; // the runner's alarm takes seconds
+    options->budget_ns = 1e6 * budget_ms;
     options->progress = show_progress;
+    options->defer_signals = ww_interruption_begin;
+    options->resume_signals = resume_signals;
     for (int i = 0; is_read && i < job->compiler.count; i++) {
         is_read =
             ww_compile_option_set(job->lab.arena, &options->compile, job->compiler.items[i].name,
@@ -204,8 +225,10 @@ static json_t *perform(lab_job *job, ww_buffer *text) {
     ww_text_style style = {ww_command_width(), ww_command_wants_colour()};
     ww_lab_show(text, document, style);
     job->status = ww_lab_has_passed(lab) ? WW_EXIT_DONE : WW_EXIT_FAILED;
-    if (!lab->gpu && !is(command, "build")) {
-        const char *message = ww_string_format(lab->arena, "Nothing ran: %s", lab->absence);
+    const char *message = !lab->gpu && !is(command, "build")
+                              ? ww_string_format(lab->arena, "Nothing ran: %s", lab->absence)
+                              : lab->lack;
+    if (message) {
         ww_buffer_printf(text, "\n");
         ww_prose_write(text, message, 0, style);
         (void)json_object_set_new(
@@ -234,7 +257,9 @@ static json_t *create(lab_job *job, ww_buffer *text) {
         files.items[i] = ww_string_from(arena, ww_slice_of(files.items[i]));
         ww_buffer_printf(text, "%s\n", files.items[i]);
     }
-    ww_strings_add(arena, &next, "warpwise", "lab", "test", job->words[1], NULL);
+    const char *name = job->words[1];
+    ww_strings_add(arena, &next, "warpwise", "lab", "test",
+                   name[0] == '-' ? ww_string_format(arena, "./%s", name) : name, NULL);
     ww_buffer_printf(text, "\nNext: %s\n", ww_command_text(arena, next));
     return ww_lab_keep(arena, json_pack("{si ss so}", "schema", WW_LAB_SCHEMA, "command", "new",
                                         "files", ww_json_strings(files.items, files.count)));

@@ -8,6 +8,7 @@
 #include "lab/cache.h"
 #include "lab/extension.h"
 #include "lab/folder.h"
+#include "lab/signature.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -35,33 +36,32 @@ typedef struct {
     WW_LIST(ww_lab_unit *) units;
 } builder;
 
-const char *ww_lab_declaration(ww_arena *arena, const ww_lab_problem *problem, ww_lab_kind kind,
-                               bool is_reference) {
-    ww_buffer text = {.arena = arena};
-    ww_buffer_printf(&text, "void %s(", is_reference ? "reference" : "run");
-    for (size_t i = 0; i < problem->buffers.count; i++) {
-        const ww_lab_buffer *buffer = &problem->buffers.items[i];
-        ww_buffer_printf(&text, "%s%s%s *%s", i > 0 ? ", " : "", buffer->is_written ? "" : "const ",
-                         is_reference && buffer->is_written ? "double" : buffer->type->cuda_name,
-                         buffer->entry->key);
-    }
-    for (size_t i = 0; i < problem->size_names.count; i++) {
-        ww_buffer_printf(&text, ", NUMBER %s", problem->size_names.items[i]);
-    }
-    ww_buffer_printf(&text, "%s)", kind == WW_LAB_HOST ? "" : ", cudaStream_t stream");
-    return text.data;
+// The environment variable that a folder of `include` starts with, or NULL.
+static const char *variable_of(ww_arena *arena, const char *path) {
+    return path[0] == '$' ? ww_string_from(arena, ww_formula_name(ww_slice_of(path + 1))) : NULL;
 }
 
-// A folder of `include`, which may start with an environment variable.
+static void warn_of_variables(ww_lab *lab, const ww_lab_folder *folder) {
+    for (size_t i = 0; i < folder->problem.includes.count; i++) {
+        const char *path = folder->problem.includes.items[i];
+        const char *name = variable_of(lab->arena, path);
+        if (name && !getenv(name)) {
+            ww_lab_warn(lab, "%s: the include folder %s is left out, since %s%s.",
+                        ww_lab_path(lab->arena, folder, "cases.ini"), path, name,
+                        *name ? " is not set" : "a variable is to be written as $NAME");
+        }
+    }
+}
+
 static bool add_include(ww_lab *lab, const ww_lab_folder *folder, const char *path,
                         ww_strings *flags) {
-    if (path[0] == '$') {
-        ww_slice name = ww_formula_name(ww_slice_of(path + 1));
-        const char *value = getenv(ww_string_from(lab->arena, name));
+    const char *name = variable_of(lab->arena, path);
+    if (name) {
+        const char *value = getenv(name);
         if (!value) {
-            return true; // the compiler will name the header that is missing
+            return true; // the headers may be found without it
         }
-        path = ww_string_format(lab->arena, "%s%s", value, path + 1 + name.size);
+        path = ww_string_format(lab->arena, "%s%s", value, path + 1 + strlen(name));
     }
     path = path[0] == '/' ? path : ww_string_format(lab->arena, "%s/%s", folder->root, path);
     WW_PUSH(lab->arena, *flags, ww_string_format(lab->arena, "-I%s", path));
@@ -90,6 +90,17 @@ static const char *anchored(ww_arena *arena, const char *flag) {
     return path ? ww_string_format(arena, "-I%s", path) : flag;
 }
 
+// The folder's own lab.cuh comes before the built-in one, for the files outside of cuda/ too.
+static bool add_shared_header(ww_lab *lab, const ww_lab_folder *folder, ww_strings *flags) {
+    ww_arena *arena = lab->arena;
+    const char *own = ww_string_format(arena, "%s/%s", folder->root, WW_LAB_HEADER_FILE);
+    const char *within = folder->header_hash ? ww_lab_cache_forward(lab, own) : lab->support;
+    if (within) {
+        WW_PUSH(arena, *flags, ww_string_format(arena, "-I%s", within));
+    }
+    return within != NULL;
+}
+
 bool ww_lab_source_flags(ww_lab *lab, const ww_lab_folder *folder, const char *file,
                          ww_strings *flags) {
     ww_arena *arena = lab->arena;
@@ -111,9 +122,8 @@ bool ww_lab_source_flags(ww_lab *lab, const ww_lab_folder *folder, const char *f
     for (size_t i = 0; is_valid && i < problem->includes.count; i++) {
         is_valid = add_include(lab, folder, problem->includes.items[i], flags);
     }
-    ww_strings_add(arena, flags, ww_string_format(arena, "-I%s", lab->support),
-                   ww_string_format(arena, "-DLAB_ARCHITECTURE=%d", lab->architecture), NULL);
-    return is_valid;
+    WW_PUSH(arena, *flags, ww_string_format(arena, "-DLAB_ARCHITECTURE=%d", lab->architecture));
+    return is_valid && add_shared_header(lab, folder, flags);
 }
 
 static void add_code_flags(ww_lab *lab, const char *target, ww_strings *flags) {
@@ -190,8 +200,7 @@ static const char *unit_text(ww_lab *lab, const ww_lab_folder *folder,
     ww_buffer_printf(&text, "#include \"%s\"\n#define WW_LAB_BUFFERS \"%s\"\n", variant->loaded,
                      type_letters(arena, problem, is_reference, false));
     ww_buffer_printf(&text, "#define WW_LAB_SIZE_COUNT %zu\n#define WW_LAB_WANTED \"%s\"\n",
-                     problem->size_names.count,
-                     ww_lab_declaration(arena, problem, variant->kind, is_reference));
+                     problem->size_names.count, ww_lab_declaration(arena, folder, variant));
     if (is_reference) {
         ww_buffer_printf(&text, "#define WW_LAB_PREPARED \"%s\"\n",
                          type_letters(arena, problem, false, true));
@@ -199,9 +208,8 @@ static const char *unit_text(ww_lab *lab, const ww_lab_folder *folder,
     if (is_reference && ww_lab_declares(ww_lab_read(arena, variant->loaded), "prepare")) {
         ww_buffer_printf(&text, "#define WW_LAB_HAS_PREPARE\n");
     }
-    // A header of the folder's own takes the place of the built-in one as soon as it is there.
-    ww_buffer_printf(&text, "// own header: %d\n#include \"%s/runner/adapter.cuh\"\n",
-                     ww_path_is_file(ww_lab_path(arena, folder, "cuda/lab.cuh")), lab->support);
+    ww_buffer_printf(&text, "#include \"%s/runner/adapter.cuh\"\n", lab->support);
+    ww_lab_write_assertions(folder, &text);
     return text.data;
 }
 
@@ -312,6 +320,16 @@ static const char *shorten_paths(ww_arena *arena, const ww_lab_folder *folder, c
     return text.data;
 }
 
+// What to do about a header that the compiler has not found, or "".
+static const char *cure_of(const char *error) {
+    if (!strstr(error, ": No such file")) {
+        return "";
+    }
+    return strstr(error, "error: cutlass/") || strstr(error, "error: cute/")
+               ? ". Set CUTLASS_PATH to a copy of CUTLASS, or pass its include folder with -I"
+               : ". Name its folder with -I, or with `include` in cases.ini";
+}
+
 static void take_result(ww_lab *lab, const part *built) {
     ww_lab_variant *variant = built->variant;
     const char *log = built->unit.log;
@@ -321,18 +339,17 @@ static void take_result(ww_lab *lab, const part *built) {
         variant->loaded = built->unit.product;
         return;
     }
-    const char *reason = first_error(lab->arena, variant->log ? variant->log : "");
+    log = variant->log ? variant->log : "";
+    const char *reason = first_error(lab->arena, log);
     if (strstr(reason, "/runner/adapter.cuh")) {
         variant->log = NULL;
         reason = strstr(reason, "prepare takes")
                      ? "prepare is to take the parameters of a variant's run, with no const"
-                     : ww_string_format(lab->arena, "cases.ini asks it to define %s",
-                                        ww_lab_declaration(lab->arena, &built->folder->problem,
-                                                           variant->kind,
-                                                           variant == &built->folder->reference));
+                     : ww_lab_signature_fault(lab->arena, built->folder, variant, log);
     }
     variant->overall = (ww_lab_outcome){
-        WW_LAB_FAILED, .reason = ww_string_format(lab->arena, "it does not compile: %s", reason)};
+        WW_LAB_FAILED, .reason = ww_string_format(lab->arena, "it does not compile: %s%s", reason,
+                                                  cure_of(reason))};
 }
 
 static bool link_extension(ww_lab *lab, extension *built) {
@@ -364,6 +381,9 @@ static bool add_folder(builder *work, ww_lab_folder *folder) {
     for (size_t i = 0; i < folder->variants.count; i++) {
         is_used |= folder->variants.items[i].is_selected;
         has_extension |= is_bound(&folder->variants.items[i]);
+    }
+    if (is_used) {
+        warn_of_variables(work->lab, folder);
     }
     bool is_added = !has_extension || add_extension(work, folder);
     // The later variants tend to take longer, and so start first.

@@ -46,6 +46,13 @@ static bool is_support(const ww_embedded_file *file) {
            strcmp(file->path, "data/lab/lab.cuh") == 0;
 }
 
+// A reference, which lies above cuda/, includes "cuda/lab.cuh".
+static bool write_header(ww_lab *lab, const char *folder, ww_slice bytes) {
+    return write_if_different(lab, ww_string_format(lab->arena, "%s/lab.cuh", folder), bytes) &&
+           write_if_different(
+               lab, ww_string_format(lab->arena, "%s/%s", folder, WW_LAB_HEADER_FILE), bytes);
+}
+
 static bool write_support(ww_lab *lab, const char *folder) {
     uint64_t hash = WW_HASH_START;
     for (const ww_embedded_file *file = ww_embedded_files; file->path; file++) {
@@ -56,11 +63,12 @@ static bool write_support(ww_lab *lab, const char *folder) {
     for (const ww_embedded_file *file = ww_embedded_files; is_written && file->path; file++) {
         const char *name = is_support(file) ? file->path + strlen(EMBEDDED) : NULL;
         ww_slice bytes = {file->data, file->size};
-        // A reference, which lies above cuda/, includes "cuda/lab.cuh".
-        for (int i = 0; name && is_written && i < (strchr(name, '/') ? 1 : 2); i++) {
-            is_written = write_if_different(
-                lab, ww_string_format(lab->arena, "%s/%s%s", lab->support, i ? "cuda/" : "", name),
-                bytes);
+        if (name) {
+            is_written =
+                strchr(name, '/')
+                    ? write_if_different(
+                          lab, ww_string_format(lab->arena, "%s/%s", lab->support, name), bytes)
+                    : write_header(lab, lab->support, bytes);
         }
     }
     return is_written;
@@ -81,6 +89,14 @@ bool ww_lab_cache_open(ww_lab *lab) {
                 folder ? folder : "a home folder");
     folder = ww_scratch_folder(lab->arena, lab->error);
     return folder && write_support(lab, folder);
+}
+
+const char *ww_lab_cache_forward(ww_lab *lab, const char *header) {
+    ww_arena *arena = lab->arena;
+    ww_slice text = ww_slice_of(ww_string_format(arena, "#include \"%s\"\n", header));
+    const char *folder = ww_string_format(arena, "%s/own-%s", lab->support,
+                                          ww_hash_text(arena, ww_hash_add(WW_HASH_START, text)));
+    return write_header(lab, folder, text) ? folder : NULL;
 }
 
 static const char *hash_of_file(cache *store, const char *path) {
@@ -208,8 +224,10 @@ static bool finish(cache *store, ww_lab_unit *unit, const char *stem, const ww_t
     unit->log = ww_string_format(arena, "%.*s%s", (int)task->output.size,
                                  task->output.size > 0 ? task->output.data : "",
                                  task->ending.timed_out ? "\nerror: nvcc took too long\n" : "");
-    if (task->ending.status != 0 ||
-        rename(own_name(arena, stem, unit->ending), unit->product) != 0) {
+    const char *made = own_name(arena, stem, unit->ending);
+    if (task->ending.status != 0 || task->ending.was_interrupted ||
+        rename(made, unit->product) != 0) {
+        (void)unlink(made);
         unit->product = NULL;
     }
     return !unit->product || write_list(store, stem, paths);
@@ -225,6 +243,22 @@ static void remove_unused(cache *store) {
             (void)unlink(paths.items[i]);
         }
     }
+}
+
+// What has been compiled when a signal comes is kept, before that ends the process.
+static bool run_tasks(cache *store, ww_lab_unit *const *units, ww_task *tasks, size_t count) {
+    const ww_lab_options *options = &store->lab->options;
+    const ww_interruption *interruption = options->defer_signals();
+    for (size_t i = 0; i < count; i++) {
+        tasks[i].child.interruption = interruption;
+    }
+    ww_parallel_run(store->lab->arena, tasks, count, ww_now_s() + BUILD_TIMEOUT_S);
+    bool is_built = true;
+    for (size_t i = 0; i < count; i++) {
+        is_built &= finish(store, units[i], stem_of(store, units[i]), &tasks[i]);
+    }
+    options->resume_signals(interruption);
+    return is_built;
 }
 
 bool ww_lab_cache_build(ww_lab *lab, ww_lab_unit *const *units, size_t count) {
@@ -249,10 +283,5 @@ bool ww_lab_cache_build(ww_lab *lab, ww_lab_unit *const *units, size_t count) {
         ww_lab_tell(lab, "%s %zu file%s for %s", stale[0]->text ? "Compiling" : "Linking",
                     stale_count, stale_count == 1 ? "" : "s", lab->target);
     }
-    ww_parallel_run(arena, tasks, stale_count, ww_now_s() + BUILD_TIMEOUT_S);
-    bool is_built = true;
-    for (size_t i = 0; is_built && i < stale_count; i++) {
-        is_built = finish(&store, stale[i], stem_of(&store, stale[i]), &tasks[i]);
-    }
-    return is_built;
+    return run_tasks(&store, stale, tasks, stale_count);
 }

@@ -3,6 +3,7 @@
 #ifndef WW_LAB_LAB_H
 #define WW_LAB_LAB_H
 
+#include "base/process.h"
 #include "compile/options.h"
 #include "lab/problem.h"
 #include "model/gpu_report.h"
@@ -55,6 +56,7 @@ typedef struct {
     const char *root; // absolute
     const char *name;
     const char *cases_hash;
+    const char *header_hash; // of its own lab.cuh, or NULL
     ww_lab_problem problem;
     bool *is_case_selected;
     ww_lab_variant reference;
@@ -71,6 +73,9 @@ typedef struct {
     int timeout_s;    // for one variant on one case
     double budget_ns; // of timed runs, likewise
     void (*progress)(const char *line);
+    // Between these two, a signal is only noted. The second then lets it end the process.
+    const ww_interruption *(*defer_signals)(void);
+    void (*resume_signals)(const ww_interruption *interruption);
 } ww_lab_options;
 
 typedef struct {
@@ -86,6 +91,7 @@ typedef struct {
     int architecture;   // 90
 
     const char *nvcc, *nvcc_version, *python;
+    const char *lack; // a sentence on a missing tool that leaves a folder with no variant, or NULL
     const char *support; // the folder of the built-in files
     const char *launcher, *runner;
     bool has_run;        // anything on the GPU
@@ -98,6 +104,8 @@ void ww_lab_warn(ww_lab *lab, const char *format, ...) __attribute__((format(pri
 void ww_lab_tell(ww_lab *lab, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // Looks for the GPU, and settles what to compile for.
 bool ww_lab_find_gpu(ww_lab *lab);
+// As ww_child_capture, once no other warpwise has work on the GPU.
+bool ww_lab_capture_in_turn(ww_lab *lab, ww_child child, ww_slice *output, ww_ending *ending);
 
 const char *ww_lab_verdict_name(ww_lab_verdict verdict);
 // The gravest of its outcomes. `*where` is then that case, or NULL if it bears on all.

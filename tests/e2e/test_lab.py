@@ -1,8 +1,12 @@
 """`warpwise lab` on a machine with no GPU: new folders, their files' faults, and the write-up."""
 
+import json
 import os
 import re
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 from lab_support import Lab, variants
@@ -43,6 +47,7 @@ def test_with_no_gpu_all_is_compiled_and_diagnosed_and_nothing_passes(lab):
     assert not document["ran"] and document["results"] == []
     assert document["run"]["arch"] == "sm_75" and "Nothing ran" in document["error"]["message"]
     assert variants(document)["naive"]["compiled"]
+    assert "T4" in document["diagnoses"][0]["gpu"]
     finding = document["diagnoses"][0]["kernels"][0]["findings"][0]
     assert (finding["rule"], finding["file"]) == ("uncoalesced-global", "cuda/naive.cu")
     assert finding["severity"] == "major", "which it is only where the launch is known"
@@ -82,12 +87,26 @@ def test_new_overwrites_nothing(lab):
     assert [path.read_text() for path in (lab.folder / "mine").iterdir()] == ["Mine."]
 
 
+@pytest.mark.parametrize("mine", ["", "build/\n*.o", "*.o\r\nresults/*.ncu-rep\r\n"])
+def test_new_adds_to_a_gitignore(lab, mine):
+    ignored = lab.write("mine", {".gitignore": mine}) / ".gitignore"
+    lab.run("new", "mine")
+    text = ignored.read_bytes().decode()
+    assert text.startswith(mine) and set(mine.splitlines()) <= set(text.splitlines())
+    assert text.splitlines().count("results/*.ncu-rep") == 1
+
+
+def test_the_next_step_takes_no_name_for_a_flag(lab):
+    assert "Next: warpwise lab test ./-x\n" in lab.run("new", "--", "-x").stdout
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ([], "needs one of new"),
         (["new"], "takes one name"),
         (["new", "x", "--template", "rust"], "no template 'rust'"),
+        (["new", "a$b"], "dollar sign"),
         (["test", "absent"], "no such kernel folder"),
         (["test", "sum/cuda"], "no cases.ini"),
         (["test", "sum", "--variant", "fast"], "matches none of: naive"),
@@ -95,10 +114,59 @@ def test_new_overwrites_nothing(lab):
         (["bench", "sum", "--case", "tiny"], "marked `bench`"),
         (["bench", "sum", "--sanitize"], "goes with `lab test`"),
         (["test", "sum", "--seed", "x"], "whole number"),
+        (["bench", "sum", "--budget", "0"], "above 0"),
+        (["test", "sum", "--timeout", "nan"], "above 0"),
     ],
 )
 def test_wrong_usage(lab, words, message):
     assert message in lab.json(*words, status=2)["error"]["message"]
+
+
+def test_an_interrupted_build_keeps_what_it_has_finished(lab):
+    # It interrupts the lab while it is at the reference, once the variant's nvcc is gone.
+    nvcc = lab.folder / "nvcc"
+    nvcc.write_text(
+        '#!/bin/sh\n[ "$1" = -o ] || exit\n'
+        'if [ "$STOPS" ] && grep -q reference.cu "$6"; then\n'
+        '  until [ -s ended ] && ! kill -0 "$(cat ended)"; do sleep 0.05; done\n'
+        '  touch "$2"; kill $PPID; exec sleep 60\n'
+        'fi\necho "unit: $PWD/sum/cases.ini" > "$5"; touch "$2"; echo $$ > ended\n'
+    )
+    nvcc.chmod(0o755)
+    lab.run("build", "sum", status=-signal.SIGTERM, WARPWISE_NVCC=nvcc, STOPS=1)
+    document = lab.json("build", "sum", WARPWISE_NVCC=nvcc)
+    assert not variants(document)["naive"]["compiled"]
+    assert document["folders"][0]["reference"]["compiled"]
+
+
+def test_without_pytorch_a_build_says_so_and_checks_the_syntax(lab):
+    python = lab.folder / "python"
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -IS "$@"\n')
+    python.chmod(0o755)
+    tools = {"WARPWISE_PYTHON": python, "WARPWISE_NVCC": "/bin/false"}
+    folder = lab.folder / "bound"
+    lab.run("new", folder, "--template", "extension")
+    document = lab.json("build", "bound", status=3, **tools)
+    assert re.match("Nothing of bound can be built.* no PyTorch", document["error"]["message"])
+    assert re.match("bound/reference.py cannot run.* no PyTorch", document["warnings"][0])
+
+    lab.write("bound", {"python/typo.py": "\ndef run(:\n", "reference.py": "return 1\n"})
+    document = lab.json("build", "bound", status=1, **tools)
+    assert "bound/python/typo.py:2: SyntaxError" in variants(document)["typo"]["reason"]
+    assert "reference.py:1: SyntaxError" in document["folders"][0]["reference"]["reason"]
+
+
+def test_a_variant_that_is_named_after_a_module_does_not_shadow_it(lab):
+    names = ("torch", "triton", "numpy")
+    site = lab.write("site", {f"{name}.py": "IS_REAL = True" for name in names})
+    folder = lab.write("python", {f"{name}.py": f"from {name} import IS_REAL" for name in names})
+    load = "import lab_python, sys; print(*(lab_python.load_file(p).IS_REAL for p in sys.argv[1:]))"
+    printed = subprocess.check_output(
+        [sys.executable, "-BSc", load, *folder.iterdir()],
+        cwd=ROOT / "data/lab/runner",
+        env=os.environ | {"PYTHONPATH": str(site)},
+    )
+    assert printed == b"True True True\n"
 
 
 def test_no_nvcc(lab):
@@ -159,6 +227,25 @@ def test_other_spellings_of_the_cases_read_the_same(lab, old, new):
     assert not lab.json("report", "sum")["reports"][0]["changed"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("peak = fp32", "order = naive, tield, copy", "`order` names tield, which is no variant"),
+        ("n=7", "n=7, n=8", ":23: the case tiny sets n twice"),
+        ("n=7", "n=7, bytes=1, bytes=2", "sets bytes twice"),
+        ("uniform(-1, 1)\nc", "uniform(1, -1)\nc", ":17: b is filled by uniform, but its low end"),
+        ("uniform(-1, 1)\nc", "integers(n, 0)\nc", "above its high end"),
+        ("uniform(-1, 1)\nc", "integers(0.5, 3)\nc", "no whole number"),
+        ("uniform(-1, 1)\nc", "normal(0, -1)\nc", "deviation is negative"),
+        ("uniform(-1, 1)\nc", "bernoulli(50)\nc", "not from 0 to 1"),
+    ],
+)
+def test_slips_in_the_cases_are_warned_of_once(lab, old, new, message):
+    replace(lab.folder / "sum/cases.ini", old, new)
+    (warning,) = lab.json("report", "sum")["warnings"]
+    assert warning.startswith("sum/cases.ini") and message in warning
+
+
 def test_round_shapes_alone_are_warned_of(lab):
     cases = lab.folder / "sum/cases.ini"
     cases.write_text(re.sub(r"(tiny|odd|any):.*", "", cases.read_text()))
@@ -197,6 +284,22 @@ def test_a_missing_readme_is_begun_with_no_prose(lab):
     assert report["missing"] == [] and "Problem" in report["empty"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("<!-- lab:flops -->\n", "", "`<!-- /lab:flops -->` closes no block"),
+        ("lab:flops", "lab:flop", "`<!-- lab:flop -->` has none of the keys variants, "),
+    ],
+)
+def test_a_faulty_marker_is_named_and_gets_no_second_block(lab, old, new, message):
+    readme = lab.folder / "sum/README.md"
+    replace(readme, old, new)
+    document = lab.json("report", "sum")
+    (warning,) = document["warnings"]
+    assert re.match(rf"sum/README.md:\d+: {message}", warning)
+    assert not document["reports"][0]["changed"]
+
+
 def test_an_open_marker_loses_no_text(lab):
     readme = lab.folder / "sum/README.md"
     replace(readme, "<!-- /lab:shapes -->", "Mine.")
@@ -212,3 +315,24 @@ def test_an_open_marker_loses_no_text(lab):
 def test_results_that_cannot_be_read(lab, text, message):
     lab.write("sum", {"results/bench.json": text})
     assert message in lab.run("report", "sum", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("limiter", "figures", "verdict"),
+    [
+        ("dram", {"dram_bytes": 125, "least_bytes": 100}, "at DRAM's limit, for more bytes"),
+        ("dram", {"dram_bytes": 124, "least_bytes": 100}, "at its limit"),
+        ("pipe", {"dram_bytes": 300, "least_bytes": 100}, "at its limit"),
+        ("dram", {"dram_bytes": 300, "least_bytes": 0}, "at its limit"),
+        ("dram", {}, "at its limit"),
+    ],
+)
+def test_to_saturate_dram_with_needless_bytes_is_not_the_limit(lab, limiter, figures, verdict):
+    kernel = {"name": "add", "limiter": limiter, "at_limit": True}
+    row = {"folder": "sum", "variant": "naive", "kernels": [kernel]} | figures
+    stored = {"command": "profile", "folders": [{"name": "sum"}], "diagnoses": [row]}
+    lab.write("sum", {"results/profile.json": json.dumps(stored)})
+    lab.run("report", "sum")
+    text = (lab.folder / "sum/README.md").read_text()
+    assert f"| {verdict}" in text
+    assert ("| traffic |" in text) == bool(figures.get("least_bytes"))

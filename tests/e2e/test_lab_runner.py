@@ -1,10 +1,13 @@
 """`warpwise lab` with its real runner, on the stand-in runtime of tests/tools/lab."""
 
 import csv
+import fcntl
 import json
 import re
+import secrets
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from lab_support import SCHEMA, STAND_INS, Lab, variants
@@ -76,6 +79,19 @@ def axpy(lab):
     return lab.write("ax py", AXPY)
 
 
+@pytest.fixture
+def ncu(lab):
+    """Runs the program, and hands back the file REPORT, or else the demo, as its report."""
+    ncu = lab.folder / "ncu"
+    ncu.write_text(
+        '#!/bin/sh\n[ "$1" = --query-metrics ] && exit\n'
+        'while [ "$1" != full ]; do [ "$1" = --export ] && report=$2; shift; done; shift\n'
+        f'"$@" && cp "${{REPORT:-{ROOT}/examples/demo.ncu-repz}}" "$report"\n'
+    )
+    ncu.chmod(0o755)
+    return ncu
+
+
 def timings(document):
     return {row["variant"]: row for row in document["results"]}
 
@@ -115,6 +131,19 @@ def test_bench_times_from_the_first_kernel_to_the_last(lab, axpy):
     assert naive["roofline_share"] == pytest.approx(1.5e9 / peak, rel=1e-3)
     assert document["run"]["timer"] == "cupti"
     assert re.search(r"naive +8 us .* 1\.00x .* 25\.0% +12\.5%", lab.run("bench", axpy).stdout)
+
+
+def test_a_variant_is_timed_though_it_declines_another_case(lab, axpy):
+    picky = VARIANT.replace("stream) {", 'stream) { if (n % 2) lab::unsupported("odd");')
+    (axpy / "cuda/even.cu").write_text("#define LAUNCHES 1" + picky)
+    document = lab.json("bench", axpy)
+    assert variants(document)["even"]["declined_cases"] == 1
+    assert timings(document)["even"]["median_ns"] == 2000
+
+
+def test_times_may_be_fractions(lab, axpy):
+    document = lab.json("bench", axpy, "--budget", "0.003", "--timeout", "59.5")
+    assert timings(document)["naive"]["repeats"] == 3
 
 
 def test_the_cost_of_tracing_each_block_stays_out(lab, axpy):
@@ -160,6 +189,18 @@ def test_only_what_changed_is_compiled(lab, axpy):
     assert timings(lab.json("bench", axpy))["fast"]["median_ns"] == 8000
 
 
+def test_every_file_gets_the_folders_own_header(lab, axpy):
+    files = {
+        "cuda/lab.cuh": "constexpr int OWN = 1;\n",
+        "cutlass/other.cu": '#include "cuda/lab.cuh"\n'
+        "void run(void *, void *, int, int = OWN) {}\n",
+        "reference.cpp": '#include "lab.cuh"\nstatic_assert(OWN);' + REFERENCE,
+    }
+    document = lab.json("build", lab.write("ax py", files), "--variant", "other")
+    assert variants(document)["other"]["compiled"]
+    assert document["folders"][0]["reference"]["compiled"]
+
+
 def test_the_seed_repeats_sizes_and_inputs(lab, axpy):
     def drawn(*words):
         document = lab.json("test", axpy, *words)
@@ -180,6 +221,34 @@ def test_a_variant_that_does_not_compile_leaves_the_others(lab, axpy):
     assert found["naive"]["verdict"] == "passed"
     assert "ax py/cuda/typo.cu:1" in found["typo"]["reason"]
     assert "void run(const float *x, float *y, NUMBER n" in found["swapped"]["reason"]
+    assert "parameter 1 is not `const float *x`" in found["swapped"]["reason"]
+
+
+def test_the_parameter_that_is_wrong_is_named(lab, axpy):
+    wrong = {
+        "void run(float *, const float *, int, float) {}": "parameter 2 is not `float *y`",
+        "void run(float *, float *, int) {}": "parameter 4 is not `NUMBER factor`",
+        "void run(float *, float *, int, float, cudaStream_t, int) {}": "too many parameters",
+        "void other() {}": "compile: cases.ini asks it to define void run(",
+        "void run(float *, float *, char, float) {}": "type cannot hold the size 1000",
+    }
+    lab.write("ax py", {f"cuda/wrong{i}.cu": text for i, text in enumerate(wrong)})
+    found = variants(lab.json("test", axpy, "--variant", "wrong", "--case", "large", status=1))
+    for i, words in enumerate(wrong.values()):
+        assert words in found[f"wrong{i}"]["reason"]
+
+
+def test_a_missing_header_says_where_to_name_its_folder(lab, axpy):
+    files = {
+        "cases.ini": CASES.replace("[buffers]", "include = $NOPE/inc, $STAND_IN\n[buffers]"),
+        "cutlass/lacks.cu": "#include <cutlass/absent.h>\n",
+        "cuda/lacks.cu": "#include <absent.h>\n",
+    }
+    document = lab.json("build", lab.write("ax py", files), "--variant", "lacks", status=1)
+    assert "Set CUTLASS_PATH" in variants(document)["cutlass/lacks"]["reason"]
+    assert "with -I, or with `include`" in variants(document)["lacks"]["reason"]
+    (warning,) = document["warnings"]
+    assert "$NOPE/inc is left out, since NOPE is not set" in warning
 
 
 def test_a_broken_reference_passes_nothing(lab, axpy):
@@ -216,14 +285,7 @@ def test_the_sanitizer_blames_the_variant_that_it_finds_at_fault(lab, axpy):
     assert "compute-sanitizer" in missing["error"]["message"]
 
 
-def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy):
-    ncu = lab.folder / "ncu"
-    ncu.write_text(
-        '#!/bin/sh\n[ "$1" = --query-metrics ] && exit\n'
-        'while [ "$1" != full ]; do [ "$1" = --export ] && report=$2; shift; done; shift\n'
-        f'"$@" && cp "{ROOT}/examples/demo.ncu-repz" "$report"\n'
-    )
-    ncu.chmod(0o755)
+def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy, ncu):
     rows = lab.json("profile", axpy, WARPWISE_NCU=ncu)["diagnoses"]
     assert [(row["variant"], row["case"]) for row in rows] == [
         ("naive", "large"),
@@ -243,6 +305,31 @@ def test_profile_keeps_a_report_and_diagnoses_it(lab, axpy):
     assert "uncoalesced-global" in (axpy / "README.md").read_text()
 
 
+@pytest.mark.parametrize(("launches", "cell"), [(3, "3.0x"), (8, "8.0x or more")])
+def test_traffic_is_that_of_all_launches_over_the_least(lab, axpy, ncu, launches, cell):
+    report = lab.folder / "passes.csv"
+    report.write_text(
+        '"ID","Kernel Name","gpu__time_duration.sum",'
+        '"dram__bytes_read.sum","dram__bytes_write.sum"\n'
+        '"","","ns","byte","byte"\n'
+        + "".join(f'"{i}","pass{i % 2}","1000","8000","4000"\n' for i in range(launches))
+    )
+    words = ("profile", axpy, "--variant", "naive")
+    assert f"  {cell}  " in lab.run(*words, WARPWISE_NCU=ncu, REPORT=report).stdout
+    stored = axpy / "results/profile.json"
+    document = json.loads(stored.read_text())
+    SCHEMA.validate(document)
+    figures = [document["diagnoses"][0].pop(k) for k in ("dram_bytes", "least_bytes", "cut_off")]
+    assert figures == [12000 * launches, 12000, launches == 8]
+
+    # A profile that was stored without them gets them, for the case as it was then.
+    stored.write_text(json.dumps(document))
+    (axpy / "cases.ini").write_text(CASES.replace("12 * n", "24 * n"))
+    lab.run("report", axpy)
+    text = (axpy / "README.md").read_text()
+    assert text.count(f"| {cell} |") == 1 and "Traffic is the DRAM bytes" in text
+
+
 def test_the_report_has_the_timings_and_knows_when_they_are_old(lab, axpy):
     lab.run("bench", axpy)
     (axpy / "cuda/naive.cu").write_text("// A comment.\n" + AXPY["cuda/naive.cu"])
@@ -253,6 +340,37 @@ def test_the_report_has_the_timings_and_knows_when_they_are_old(lab, axpy):
     (axpy / "cuda/pace.cuh").write_text("#define PACE 2000\n")
     assert lab.json("report", axpy)["reports"][0]["stale"] == ["naive", "library"]
     assert "Changed or new since then: `naive`" in (axpy / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("reference.cpp", "+=", "-="), ("cases.ini", "1e-6", "1e-9"), ("cuda/lab.cuh", "32", "16")],
+)
+def test_a_pass_is_void_once_what_bears_on_all_variants_changes(lab, axpy, file, old, new):
+    shutil.copy(ROOT / "data/lab/lab.cuh", axpy / "cuda")
+    lab.run("bench", axpy)
+    assert lab.json("report", axpy)["reports"][0]["stale"] == []
+    assert "| passed |" in (axpy / "README.md").read_text()
+    (axpy / file).write_text((axpy / file).read_text().replace(old, new))
+    assert lab.json("report", axpy)["reports"][0]["stale"] == [file]
+    text = (axpy / "README.md").read_text()
+    assert "| passed |" not in text and f"since then: `{file}`" in text
+
+    # Results that were stored without a hash are not stale for that.
+    stored = axpy / "results/bench.json"
+    document = json.loads(stored.read_text())
+    (folder,) = document["folders"]
+    del folder["cases_hash"], folder["header_hash"], folder["reference"]["source_hash"]
+    stored.write_text(json.dumps(document))
+    assert lab.json("report", axpy)["reports"][0]["stale"] == []
+
+
+def test_the_report_names_a_variant_that_was_removed(lab, axpy, ncu):
+    lab.run("bench", axpy)
+    lab.run("profile", axpy, WARPWISE_NCU=ncu)
+    (axpy / "cuda/naive.cu").unlink()
+    assert lab.json("report", axpy)["reports"][0]["removed"] == ["naive"]
+    assert (axpy / "README.md").read_text().count("Removed since then: `naive`.") == 2
 
 
 def test_code_that_this_gpu_cannot_run_is_refused(lab, axpy):
@@ -269,3 +387,20 @@ def test_python_variants_are_unsupported_without_pytorch(lab, axpy):
     (axpy / "reference.cpp").rename(axpy / "reference.py")
     failure = lab.json("test", axpy, status=3, WARPWISE_PYTHON="/bin/false")
     assert "no PyTorch" in failure["error"]["message"]
+
+
+@pytest.mark.parametrize("command", ["lab test", "lab bench", "lab profile", "gpu --measure"])
+def test_work_on_the_gpu_waits_for_its_turn(lab, axpy, ncu, command):
+    uuid = secrets.token_hex(8)
+    lock = Path(f"/tmp/warpwise-gpu-{uuid.encode().hex()}.lock")  # as `try` names it
+    variables = {"FAKE_UUID": uuid, "WARPWISE_NCU": ncu, "XDG_STATE_HOME": axpy / "state"}
+    words = command.split() + ([axpy] if "lab" in command else [])
+    with lock.open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        assert "Waiting" not in lab.run("build", axpy, **variables).stderr
+        waiting = lab.start(*words, **variables)
+        has_told = any(line.startswith("Waiting for another") for line in waiting.stderr)
+        has_begun = (axpy / "results").exists() or (axpy / "state").exists()
+        lock.unlink()
+    waiting.communicate(timeout=60)
+    assert has_told and not has_begun and waiting.returncode == 0
