@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -39,7 +40,9 @@ int ww_turn_take(const char *name, const ww_interruption *interruption) {
 }
 
 int ww_turn_take_telling(const char *name, void (*tell)(const char *line)) {
-    return name ? take(name, NULL, tell) : -1;
+    // Under `try` or `fix`, the trial takes the turn when our child launches, and would wait for
+    // us.
+    return name && !getenv("CUDA_INJECTION64_PATH") ? take(name, NULL, tell) : -1;
 }
 
 void ww_turn_end(int turn) {
