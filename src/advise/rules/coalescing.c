@@ -9,6 +9,8 @@ static const double MIN_ASYNC_SECTOR_RATIO = 2.1;
 static const double MIN_EXTRA_SECTORS = 1.9; // per request
 // Below this share of all sectors, the stray accesses are not what the kernel is about.
 static const double MIN_EXCESS_SHARE = 0.2;
+// Unless they stop the tensor cores for this share of the time.
+static const double MIN_GAP_SHARE = 0.05;
 // Sorting or renumbering the data brings gathered addresses only somewhat closer together.
 static const double GATHER_KEEP = 0.8;
 // A thread that makes this many accesses at one place in the code is walking through memory.
@@ -182,17 +184,24 @@ static void describe_stride(ww_draft *draft, const ww_site *site) {
 }
 
 // The warps of an SM's only block all store their results at once, and its tensor cores idle until
-// they are through. Blocks that share an SM fill each other's gaps.
-static void close_gaps(ww_draft *draft) {
+// they are through. Blocks that share an SM fill each other's gaps. Returns the share of the time
+// that staging the stores frees: a bulk copy takes all the waiting away, and plain stores only that
+// for the needless sectors.
+static double gap_share(const ww_draft *draft) {
     const ww_subject *subject = draft->subject;
+    bool has_bulk_copies = ww_sites_executed(subject, WW_OP_BULK_COPY) > 0;
     double samples = 0, stalled = 0;
     WW_EACH_SITE(site, subject) {
         samples += site->counts[WW_AT_SAMPLES];
-        stalled += site->counts[WW_AT_STALL + WW_STALL_LG_THROTTLE];
     }
-    if (samples > 0 && subject->theoretical_warps < 2 * subject->warps / subject->blocks) {
-        ww_draft_drop_stall(draft, WW_TENSOR, subject->duration_ns * stalled / samples);
+    WW_EACH_CULPRIT(site, draft) {
+        if (stores_fragment(subject, site)) {
+            stalled += site->counts[WW_AT_STALL + WW_STALL_LG_THROTTLE] *
+                       (has_bulk_copies ? 1 : 1 - ideal_of(site) / sectors_of(site));
+        }
     }
+    bool is_alone = subject->theoretical_warps < 2 * subject->warps / subject->blocks;
+    return is_alone && samples > 0 ? stalled / samples : 0;
 }
 
 static bool find_uncoalesced(ww_draft *draft) {
@@ -203,7 +212,8 @@ static bool find_uncoalesced(ww_draft *draft) {
     }
     double excess =
         ww_draft_count(draft, WW_AT_SECTORS) - ww_draft_count(draft, WW_AT_IDEAL_SECTORS);
-    if (excess < MIN_EXCESS_SHARE * all) {
+    double gaps = gap_share(draft);
+    if (excess < MIN_EXCESS_SHARE * all && gaps < MIN_GAP_SHARE) {
         return false;
     }
     // Where loads overlap, as in a stencil, L1 will catch some of them: between none and all that
@@ -216,8 +226,8 @@ static bool find_uncoalesced(ww_draft *draft) {
     }
     ww_draft_drop_wasted_dram(draft, useful);
     const ww_site *worst = ww_draft_locate(draft);
-    if (stores_fragment(subject, worst)) {
-        close_gaps(draft);
+    if (gaps > 0) {
+        ww_draft_drop_stall(draft, WW_TENSOR, gaps * subject->duration_ns);
     }
     draft->is_evident = !ww_flow_is_indirect(worst);
     draft->is_refinement = !draft->is_evident;

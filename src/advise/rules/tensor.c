@@ -90,9 +90,11 @@ static bool move_to_tensor_cores(ww_draft *draft, bool (*is_product)(const ww_si
     if (!(intensity >= MIN_PRODUCT_INTENSITY) || ww_draft_blame(draft, is_product) == 0) {
         return false;
     }
-    ww_draft_locate(draft);
+    const ww_loop *innermost = ww_draft_locate(draft)->loop;
     WW_EACH_SITE(site, subject) {
-        if (site->loop && !site->feeds_shared) {
+        // A loop around the product's own that stores the results does so once for each, and stays.
+        bool is_per_result = site->loop && site->loop->stores && !innermost->stores;
+        if (site->loop && !site->feeds_shared && !is_per_result) {
             ww_load_reduce(&draft->after, &site->cost, 0);
             site->is_claimed = true;
         }
@@ -184,9 +186,9 @@ static bool find_unused_for_bytes(ww_draft *draft) {
     }
     ww_draft_title(draft, "An 8-bit matrix product runs without tensor cores");
     ww_draft_advise(draft, "use the tensor cores", "bytes",
-                    "Write the product with wmma fragments of signed char on tiles in shared "
-                    "memory, as the estimate assumes, or call cublasGemmEx, which is faster still. "
-                    "The sums stay exact.");
+                    "Write the product with 8-bit wmma fragments on tiles in shared memory, as the "
+                    "estimate assumes, or call cublasGemmEx, which is faster still. The sums stay "
+                    "exact. A filter or a correlation has to be cast as a product first.");
     return true;
 }
 
