@@ -29,9 +29,14 @@ static const char *idea_of(ww_arena *arena, ww_slice source) {
                                                 : source.size);
     ww_buffer idea = {.arena = arena};
     for (ww_slice line; ww_slice_split(&rest, '\n', &line) && idea.size < 300;) {
-        line = ww_slice_trim(ww_slice_skip(line, ww_slice_starts_with(line, "//") ? 2 : 0));
+        line = ww_slice_skip(line, ww_slice_starts_with(line, "//")  ? 2
+                                   : ww_slice_starts_with(line, "#") ? 1
+                                                                     : 0);
+        const char *close = ww_slice_find(line, "\"\"\"");
+        close = close ? close : ww_slice_find(line, "*/");
+        line = ww_slice_trim(close ? ww_slice_head(line, (size_t)(close - line.data)) : line);
         ww_buffer_printf(&idea, "%s ", ww_string_from(arena, line));
-        if (line.size == 0 || strstr(idea.data, ". ")) {
+        if (close || line.size == 0 || strstr(idea.data, ". ")) {
             break;
         }
     }
@@ -57,7 +62,8 @@ static void write_variants(const write_up *of, ww_buffer *out) {
     for (size_t i = 0; i < of->folder->variants.count; i++) {
         const ww_lab_variant *variant = &of->folder->variants.items[i];
         const json_t *check = last_check(of, variant);
-        double error = ww_lab_number(check, "error");
+        // That of a wrong variant is only of the cases that it passes.
+        double error = ww_lab_is(check, "verdict", "passed") ? ww_lab_number(check, "error") : NAN;
         if (variant->file) {
             WW_LAB_ROW(&table, variant->name,
                        variant->is_baseline

@@ -336,3 +336,20 @@ def test_to_saturate_dram_with_needless_bytes_is_not_the_limit(lab, limiter, fig
     text = (lab.folder / "sum/README.md").read_text()
     assert f"| {verdict}" in text
     assert ("| traffic |" in text) == bool(figures.get("least_bytes"))
+
+
+@pytest.mark.parametrize(
+    ("file", "header"),
+    [
+        ("python/other.py", '"""Idea: two at a time."""'),
+        ("python/other.py", "# Idea: two at\n# a time. And more."),
+        ("cuda/other.cu", "/* Idea: two at a time */"),
+    ],
+)
+def test_an_idea_ends_with_its_comment(lab, file, header):
+    path = lab.folder / "sum" / file
+    path.parent.mkdir(exist_ok=True)
+    run = "def run(): pass" if file.endswith(".py") else "void run() {}"
+    path.write_text(f"{header}\n{run}\n")
+    lab.run("report", "sum")
+    assert "| `other` | two at a time | not run |" in (lab.folder / "sum/README.md").read_text()

@@ -241,6 +241,11 @@ class Operands {
         return with_element({&bytes, 1, all.type, all.element_bytes}, 0, Load{});
     }
 
+    // A 32-bit integer has a digit more than a float needs.
+    static std::string number_text(double value) {
+        return format(value == floor(value) && fabs(value) < 1e15 ? "%.0f" : "%.9g", value);
+    }
+
     std::string trespass(size_t i) const {
         const char *name = i < operands.size() ? operands[i].buffer->name.c_str() : "its workspace";
         const Tally *found = &tallies[i * TALLY_KINDS];
@@ -266,11 +271,18 @@ class Operands {
                               poison == INPUT_GUARD ? " or are from beyond an input" : "",
                               first.c_str());
             }
-            return format("%llu of %lld elements are beyond the tolerance of %g: %s is %.9g, not "
-                          "%.9g",
-                          found.faults, count, shape.tolerance, first.c_str(),
-                          value_at(operand.elements(operand.given), found.first()),
-                          value_at({operand.expected.data(), count, 'd', 8}, found.first()));
+            double value = value_at(operand.elements(operand.given), found.first());
+            double expected = value_at({operand.expected.data(), count, 'd', 8}, found.first());
+            // What is added to NaN stays NaN, and counters that get nothing keep their poison.
+            bool looks_uncleared = !operand.buffer->is_read && (long long)found.faults == count &&
+                                   (isnan(value) || found.unwritten > 0);
+            return format(
+                "%llu of %lld elements are beyond the tolerance of %g: %s is %s, not %s%s",
+                found.faults, count, shape.tolerance, first.c_str(), number_text(value).c_str(),
+                number_text(expected).c_str(),
+                looks_uncleared
+                    ? ". An output starts poisoned, so if `run` adds to it, it must clear it first"
+                    : "");
         }
         bool is_many = count >= MIN_NORM_ELEMENTS;
         if (operand.expected_squares > 0 && !found.has_nonzero && (is_many || shape.scale < 0)) {
