@@ -54,6 +54,14 @@ static bool is_worth_reporting(const ww_draft *draft) {
             ww_load_gain(&subject->load, &draft->after) >= WORTHWHILE_SPEEDUP);
 }
 
+// Such a gain is too small for a finding, and enough that nobody should be told there is none.
+static bool is_slight(const ww_draft *draft) {
+    const ww_subject *subject = draft->subject;
+    return subject->can_estimate && !subject->kernel->library && draft->finding.action &&
+           ww_load_time(&subject->load) - ww_load_time(&draft->after) >= WORTHWHILE_NS &&
+           ww_load_gain(&subject->load, &draft->after) >= WW_MINOR_SPEEDUP;
+}
+
 static const char *needs_of(const ww_subject *subject, const ww_rule *rule) {
     if (subject->build.is_debug && rule != &ww_rule_debug_build) {
         return "a build without -G";
@@ -99,8 +107,14 @@ static draft_list run_rules(ww_subject *subject) {
                             .finding.rule = RULES[i]->id,
                             .after = subject->load,
                             .doubt = WW_DOUBT_SMALL_EDIT};
-        if (!RULES[i]->find(draft) || !is_worth_reporting(draft) ||
-            (subject->model && !allow_for_data(draft)) ||
+        if (!RULES[i]->find(draft)) {
+            continue;
+        }
+        if (!is_worth_reporting(draft)) {
+            subject->slight = is_slight(draft) ? &draft->finding : subject->slight;
+            continue;
+        }
+        if ((subject->model && !allow_for_data(draft)) ||
             (subject->kernel->library && !ww_library_reword(draft))) {
             continue;
         }

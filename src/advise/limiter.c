@@ -189,6 +189,36 @@ static const char *list_suspects(const ww_subject *subject, ww_resource busiest)
                : "uncoalesced accesses, and data that is loaded again and again";
 }
 
+// `gain` is that of the first finding.
+static const char *describe_reached(const ww_subject *subject, ww_resource cause, double gain) {
+    ww_arena *arena = subject->arena;
+    const ww_kernel *kernel = subject->kernel;
+    const char *limit =
+        ww_string_format(arena, "its limit: %s, at %s of the peak.", kernel->limit.name,
+                         ww_percent_text(arena, kernel->limit.utilization));
+    double repeated = ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
+    if (kernel->lacks_counters) {
+        return ww_string_format(
+            arena, "At %s This input does not show whether all of that work is needed.", limit);
+    }
+    if (cause == WW_DRAM && kernel->findings.count == 0 && repeated >= WW_MIN_REPEATED_SHARE) {
+        return ww_string_format(arena,
+                                "At %s Later passes over the same data make %s of that traffic "
+                                "(`warpwise explain repeated-pass`).",
+                                limit, ww_percent_text(arena, repeated));
+    }
+    if (gain >= WW_MINOR_SPEEDUP || kernel->limit.utilization < NEAR_UTILIZATION) {
+        return ww_string_format(arena, "Near %s", limit);
+    }
+    const char *way_on =
+        subject->slight
+            ? ww_string_format(arena, "It may gain a little if you %s (`warpwise explain %s`).",
+                               subject->slight->action, subject->slight->rule)
+            : RESOURCES[cause].way_on;
+    return ww_string_format(arena, "%s %s %s", subject->model ? "At" : "Healthy, and at", limit,
+                            way_on);
+}
+
 static void judge_counters(const ww_subject *subject) {
     ww_kernel *kernel = subject->kernel;
     ww_resource busiest = busiest_counted(subject);
@@ -210,33 +240,12 @@ static void judge_counters(const ww_subject *subject) {
                        !subject->build.is_debug &&
                        !(subject->model && ww_model_is_assumed(subject->model));
     const char *percent = ww_percent_text(subject->arena, kernel->limit.utilization);
-    double repeated = ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
     if (is_suspect && !has_major) {
         kernel->verdict = ww_string_format(
             subject->arena, "Busiest: %s, at %s of the peak. The usual causes are %s.",
             kernel->limit.name, percent, list_suspects(subject, cause));
-    } else if (kernel->at_limit && kernel->lacks_counters) {
-        kernel->verdict = ww_string_format(
-            subject->arena,
-            "At its limit: %s, at %s of the peak. This input does not show whether all of that "
-            "work is needed.",
-            kernel->limit.name, percent);
-    } else if (kernel->at_limit && cause == WW_DRAM && kernel->findings.count == 0 &&
-               repeated >= WW_MIN_REPEATED_SHARE) {
-        kernel->verdict = ww_string_format(
-            subject->arena,
-            "At its limit: %s, at %s of the peak. %s of that traffic is a second pass over data "
-            "that is too much for an SM to hold (`warpwise explain repeated-pass`).",
-            kernel->limit.name, percent, ww_percent_text(subject->arena, repeated));
-    } else if (kernel->at_limit &&
-               (gain >= WW_MINOR_SPEEDUP || kernel->limit.utilization < NEAR_UTILIZATION)) {
-        kernel->verdict = ww_string_format(subject->arena, "Near its limit: %s, at %s of the peak.",
-                                           kernel->limit.name, percent);
     } else if (kernel->at_limit) {
-        kernel->verdict =
-            ww_string_format(subject->arena, "%s: %s, at %s of the peak. %s",
-                             subject->model ? "At its limit" : "Healthy, and at its limit",
-                             kernel->limit.name, percent, RESOURCES[cause].way_on);
+        kernel->verdict = describe_reached(subject, cause, gain);
     } else {
         kernel->verdict = ww_string_format(subject->arena, "Busiest: %s, at %s of the peak.",
                                            kernel->limit.name, percent);

@@ -87,6 +87,7 @@ typedef struct {
     double lsu_cycles;                      // that one access takes, as counted
     bool can_estimate;                      // whether `load` means anything
     ww_load load;
+    const ww_finding *slight; // a change that would gain too little to be reported, or NULL
 } ww_subject;
 
 ww_subject *ww_subject_build(ww_arena *arena, ww_kernel *kernel, const ww_result_device *device);

@@ -205,6 +205,12 @@ def test_a_thread_with_shared_data_of_its_own_needs_no_register_tile():
     assert kernel["findings"] == []
 
 
+def test_a_gain_too_small_for_a_finding_is_not_denied():
+    (kernel,) = analyze(TUNING / "swap_axes.ncu-repz")["kernels"]
+    assert kernel["findings"] == [] and kernel["at_limit"]
+    assert "a little if you widen" in kernel["verdict"] and "Only" not in kernel["verdict"]
+
+
 def test_a_kernel_with_something_to_gain_is_not_called_healthy():
     (kernel,) = analyze(TUNING / "plain_saxpy.ncu-repz")["kernels"]
     assert [(item["rule"], item["severity"]) for item in kernel["findings"]] == [

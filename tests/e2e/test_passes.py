@@ -44,4 +44,4 @@ def test_two_passes_over_more_than_an_sm_holds_are_said_but_promise_nothing():
     slow, mended = analyze(report)["kernels"]
     assert "make them one" in slow["findings"][0]["advice"]
     assert mended["findings"] == [] and "Healthy" not in mended["verdict"]
-    assert "second pass" in mended["verdict"]
+    assert "Later passes" in mended["verdict"]

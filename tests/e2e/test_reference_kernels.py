@@ -14,6 +14,7 @@ pytestmark = needs_nvcc
         ("naive", "uncoalesced-global"),
         ("coalesced", "missing-reuse"),
         ("shared_tiles", "missing-register-tile"),
+        ("register_tiles", "register-bank-conflict"),
     ],
 )
 def test_the_first_finding_is_the_next_variants_idea(variant, rule):
@@ -21,6 +22,13 @@ def test_the_first_finding_is_the_next_variants_idea(variant, rule):
     source = ROOT / f"kernels/matmul/cuda/{variant}.cu"
     (kernel,) = analyze(source, "--gpu", "H100", "--grid", 1024, *sizes)["kernels"]
     assert kernel["findings"][0]["rule"] == rule
+
+
+def test_bytes_that_the_compiler_packs_for_dp4a_are_a_product_too():
+    source = ROOT / "kernels/gemm_int8/cuda/naive.cu"
+    sizes = [f"--arg={size}=1024" for size in "mnk"]
+    (kernel,) = analyze(source, "--gpu", "H100", "--grid", 4096, *sizes)["kernels"]
+    assert kernel["findings"][0]["rule"] == "tensor-cores-unused"
 
 
 @pytest.mark.parametrize(
