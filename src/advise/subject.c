@@ -16,6 +16,10 @@ static const double MAX_BLOCK_NEED = 1e7;
 
 static const double MIN_TENSOR_UTILIZATION = 0.01;
 
+// An SM with this many lanes starts a multiply-add every cycle on each scheduler, and then has no
+// cycle to spare for a second read of a bank.
+static const int FULL_RATE_LANES = 128;
+
 double ww_subject_metric(const ww_subject *subject, ww_metric metric) {
     return ww_metrics_get(subject->metrics, metric);
 }
@@ -63,6 +67,33 @@ bool ww_site_is_global_load(const ww_site *site) {
 
 bool ww_site_is_memory(const ww_site *site) {
     return site->space != WW_SPACE_NONE;
+}
+
+bool ww_site_is_shared_load(const ww_site *site) {
+    return site && site->operation == WW_OP_LOAD && site->space == WW_SPACE_SHARED;
+}
+
+bool ww_site_is_staged_product(const ww_site *site) {
+    bool multiplies = site->operation == WW_OP_FP32_FMA || site->operation == WW_OP_FP16 ||
+                      site->operation == WW_OP_FP64 || site->operation == WW_OP_INTEGER_MULTIPLY;
+    return multiplies && site->producers[0] != site->producers[1] &&
+           ww_site_is_shared_load(site->producers[0]) && ww_site_is_shared_load(site->producers[1]);
+}
+
+// Registers lie in two banks by their parity, each of which gives one a cycle. An operand that the
+// last instruction has kept in the same place needs no read.
+double ww_site_bank_cycles(const ww_subject *subject, const ww_site *product) {
+    if (product->operation != WW_OP_FP32_FMA || !ww_site_is_staged_product(product) ||
+        subject->architecture->fp32_lanes < FULL_RATE_LANES) {
+        return 0;
+    }
+    const ww_instruction *now = product->instruction, *before = product[-1].instruction;
+    int reads[2] = {0};
+    for (int i = 0; i < WW_SOURCE_COUNT; i++) {
+        bool is_kept = before->kept_sources >> i & 1 && before->sources[i] == now->sources[i];
+        reads[now->sources[i] % 2] += !is_kept && now->sources[i] != WW_NO_REGISTER;
+    }
+    return product->executed * fmax(0, fmax(reads[0], reads[1]) - 1);
 }
 
 static double positive_or_unknown(double value) {

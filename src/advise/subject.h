@@ -106,6 +106,12 @@ bool ww_site_is_global(const ww_site *site); // a plain load or store, or an asy
 bool ww_site_is_global_load(const ww_site *site);
 bool ww_site_is_atomic(const ww_site *site);
 bool ww_site_is_memory(const ww_site *site);
+bool ww_site_is_shared_load(const ww_site *site); // false for NULL
+// Whether it multiplies two values that come straight from shared memory.
+bool ww_site_is_staged_product(const ww_site *site);
+// The scheduler's cycles that such an FP32 multiply-add loses to conflicts between register banks,
+// over all its executions. Zero for any other site.
+double ww_site_bank_cycles(const ww_subject *subject, const ww_site *product);
 
 #define WW_EACH_SITE(site, subject)                                                                \
     for (ww_site * (site) = (subject)->sites.items;                                                \

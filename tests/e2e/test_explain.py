@@ -15,7 +15,7 @@ SCHEMA = json.loads((ROOT / "docs/schema/explain.schema.json").read_text())
 
 # Each kernel rule, with the blocks besides `fix` that its findings quote.
 RULES = {
-    "uncoalesced-global": ["struct-of-arrays", "warp-per-row", "grid-stride"],
+    "uncoalesced-global": ["struct-of-arrays", "warp-per-row", "grid-stride", "fragments"],
     "narrow-access": ["bytes", "halves"],
     "missing-reuse": ["register-tile"],
     "redundant-global-access": ["hoist"],

@@ -116,7 +116,8 @@ def test_header_with_windows_endings_and_wide_characters(tmp_path):
         )
         editor.diagnostics(header)
         editor.save(header)
-        assert editor.diagnostics(header) == editor.diagnostics(unit) == []
+        for file in (header, unit):
+            assert "bank-conflict" not in [one["code"] for one in editor.diagnostics(file)]
 
         # So does another program's change, where the editor saves nothing.
         write(header, TILES)

@@ -14,7 +14,6 @@ pytestmark = needs_nvcc
         ("naive", "uncoalesced-global"),
         ("coalesced", "missing-reuse"),
         ("shared_tiles", "missing-register-tile"),
-        ("register_tiles", "register-bank-conflict"),
     ],
 )
 def test_the_first_finding_is_the_next_variants_idea(variant, rule):
@@ -22,6 +21,18 @@ def test_the_first_finding_is_the_next_variants_idea(variant, rule):
     source = ROOT / f"kernels/matmul/cuda/{variant}.cu"
     (kernel,) = analyze(source, "--gpu", "H100", "--grid", 1024, *sizes)["kernels"]
     assert kernel["findings"][0]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("variant", "gpu", "rules"),
+    [("register_tiles", "H100", ["register-bank-conflict"])]
+    + [("register_tiles", "A100", []), ("transposed_tile", "H100", [])],
+)
+def test_register_banks_matter_at_one_multiply_add_a_cycle(variant, gpu, rules):
+    sizes = [f"--arg={size}=4096" for size in "mnk"]
+    source = ROOT / f"kernels/matmul/cuda/{variant}.cu"
+    (kernel,) = analyze(source, "--gpu", gpu, "--grid", 1024, *sizes)["kernels"]
+    assert [finding["rule"] for finding in kernel["findings"]] == rules
 
 
 def test_bytes_that_the_compiler_packs_for_dp4a_are_a_product_too():

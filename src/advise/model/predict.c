@@ -170,6 +170,12 @@ void ww_predict_counters(ww_subject *subject, const ww_cost *work) {
     }
     load.cost.busy_ns[WW_L2_ATOMIC] =
         fmax(load.cost.busy_ns[WW_L2_ATOMIC], subject->model->hottest_atomics * ONE_ADDRESS_NS);
+    // These take the scheduler's time, but no counter calls it busy.
+    WW_EACH_SITE(site, subject) {
+        double cycles = subject->model->code->has_schedule ? ww_site_bank_cycles(subject, site) : 0;
+        load.cost.busy_ns[WW_ISSUE] +=
+            ww_cost_time(subject, cycles / subject->architecture->schedulers);
+    }
     load.cost.queue_ns = predict_barrier_waits(subject);
     predict_spread(subject, &load);
     offer(subject, WW_PREDICTED_NS, ww_load_time(&load));

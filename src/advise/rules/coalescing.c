@@ -123,7 +123,7 @@ static void advise_layout(ww_draft *draft, const ww_site *site, const char *acti
                         "coalesces them. Sort or renumber the data so that neighbours use nearby "
                         "indices; how much that gains depends on the data.");
     } else if (stores_fragment(subject, site)) {
-        ww_draft_advise(draft, "store the results through shared memory", NULL,
+        ww_draft_advise(draft, "store the results through shared memory", "fragments",
                         "The tensor cores fix which thread holds which result, so no change of "
                         "indices helps. Put the warp's results in shared memory and write whole "
                         "rows from there, 16 bytes a thread or with a bulk copy.");

@@ -11,25 +11,13 @@ static const double REGISTER_TILE_SIDE = 4;
 // Fewer threads then do the work, and each SM should keep this many warps.
 static const double MIN_TILED_WARPS = 8;
 
-static bool is_shared_load(const ww_site *site) {
-    return site && site->operation == WW_OP_LOAD && site->space == WW_SPACE_SHARED;
-}
-
 static bool is_shared_store(const ww_site *site) {
     return (site->operation == WW_OP_STORE && site->space == WW_SPACE_SHARED) ||
            site->operation == WW_OP_ASYNC_COPY;
 }
 
-// Both factors come straight from shared memory.
-static bool is_staged_product(const ww_site *site) {
-    bool multiplies = site->operation == WW_OP_FP32_FMA || site->operation == WW_OP_FP16 ||
-                      site->operation == WW_OP_FP64 || site->operation == WW_OP_INTEGER_MULTIPLY;
-    return multiplies && site->producers[0] != site->producers[1] &&
-           is_shared_load(site->producers[0]) && is_shared_load(site->producers[1]);
-}
-
 static bool is_tile_read(const ww_site *site) {
-    return is_shared_load(site) && site->loop;
+    return ww_site_is_shared_load(site) && site->loop;
 }
 
 // With side x side results a thread, all but the products and their stores serve `side` times as
@@ -37,7 +25,7 @@ static bool is_tile_read(const ww_site *site) {
 static void tile_registers(ww_draft *draft, double side) {
     const ww_subject *subject = draft->subject;
     WW_EACH_SITE(site, subject) {
-        if (is_staged_product(site)) {
+        if (ww_site_is_staged_product(site)) {
             ww_draft_reduce_waiting(draft, site, 1 / side);
         } else if (site->loop) {
             ww_load_reduce(&draft->after, &site->cost, 1 / side);
@@ -51,7 +39,7 @@ static void tile_registers(ww_draft *draft, double side) {
 
 static bool find_missing_register_tile(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
-    double products = ww_sites_count(subject, is_staged_product, WW_AT_EXECUTED);
+    double products = ww_sites_count(subject, ww_site_is_staged_product, WW_AT_EXECUTED);
     double loads = ww_draft_blame(draft, is_tile_read);
     double passes = ww_draft_count(draft, WW_AT_IDEAL_WAVEFRONTS);
     double side =
@@ -84,9 +72,6 @@ static bool find_missing_register_tile(ww_draft *draft) {
 const ww_rule ww_rule_missing_register_tile = {"missing-register-tile", ww_needs_instructions,
                                                find_missing_register_tile};
 
-// An SM with this many lanes starts a multiply-add every cycle on each scheduler, and then has no
-// cycle to spare for a second read of a bank.
-static const int FULL_RATE_LANES = 128;
 // The cycles that each multiply-add still loses in the best tiled products.
 static const double USUAL_BANK_CYCLES = 0.17;
 static const double MIN_BANK_CYCLES = 0.35;
@@ -94,19 +79,7 @@ static const double MIN_BANK_CYCLES = 0.35;
 static const double RECOVERED_SHARE = 0.75;
 
 static bool is_float_tile_product(const ww_site *site) {
-    return site->operation == WW_OP_FP32_FMA && site->loop && is_staged_product(site);
-}
-
-// Registers lie in two banks by their parity, each of which gives one a cycle. An operand that the
-// last instruction has kept in the same place needs no read.
-static int extra_bank_cycles(const ww_site *product) {
-    const ww_instruction *now = product->instruction, *before = product[-1].instruction;
-    int reads[2] = {0};
-    for (int i = 0; i < WW_SOURCE_COUNT; i++) {
-        bool is_kept = before->kept_sources >> i & 1 && before->sources[i] == now->sources[i];
-        reads[now->sources[i] % 2] += !is_kept && now->sources[i] != WW_NO_REGISTER;
-    }
-    return (reads[0] > 1 ? reads[0] : reads[1] > 1 ? reads[1] : 1) - 1;
+    return site->operation == WW_OP_FP32_FMA && site->loop && ww_site_is_staged_product(site);
 }
 
 // A vector, and one value that some of its words are multiplied by.
@@ -145,13 +118,10 @@ static void blame_vectors_along_sum(ww_draft *draft) {
 
 static bool find_register_bank_conflict(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
-    if (subject->architecture->fp32_lanes < FULL_RATE_LANES) {
-        return false;
-    }
     blame_vectors_along_sum(draft);
     double products = ww_draft_count(draft, WW_AT_EXECUTED), cycles = 0;
     WW_EACH_CULPRIT(site, draft) {
-        cycles += site->executed * extra_bank_cycles(site);
+        cycles += ww_site_bank_cycles(subject, site);
     }
     // With fewer products than that for each pass, shared memory is the limit.
     if (2 * products < subject->executed || cycles < MIN_BANK_CYCLES * products ||
