@@ -7,10 +7,12 @@
 enum {
     REGISTER_COUNT = WW_NO_REGISTER + 1,
     POINTER_BYTES = 8,
+    ALL_AXES = 7,
 };
 
 typedef struct {
     ww_address registers[REGISTER_COUNT], uniform[REGISTER_COUNT];
+    uint32_t lane;
 } thread_state;
 
 static uint32_t scramble(uint32_t first, uint32_t second) {
@@ -35,8 +37,13 @@ static ww_address value_of(const thread_state *thread, ww_operand term, int word
         value = file[(term.value + (uint32_t)word) % REGISTER_COUNT];
     } else if (term.kind != WW_OPERAND_NUMBER) {
         uint32_t place = term.value + 4 * (uint32_t)word;
-        value = (ww_address){scramble(term.kind, place),
-                             .varies_by_block = term.kind == WW_OPERAND_BLOCK};
+        value = (ww_address){.fingerprint = scramble(term.kind, place)};
+        if (term.kind == WW_OPERAND_BLOCK) {
+            uint32_t axis = place - WW_SASS_BLOCK_X;
+            value.block_axes = axis < 3 ? 1U << axis : ALL_AXES;
+        } else if (term.kind == WW_OPERAND_THREAD && place == WW_SASS_THREAD_X) {
+            value.fingerprint += thread->lane;
+        }
         if (term.kind == WW_OPERAND_PARAMETER && place % POINTER_BYTES == 0) {
             value = as_pointer(value);
         }
@@ -53,8 +60,7 @@ static ww_address evaluate(const thread_state *thread, const ww_site *site) {
     ww_address a = value_of(thread, arithmetic->terms[0], 0);
     ww_address b = value_of(thread, arithmetic->terms[1], 0);
     ww_address c = value_of(thread, arithmetic->terms[2], 0);
-    ww_address result = {.varies_by_block =
-                             a.varies_by_block || b.varies_by_block || c.varies_by_block};
+    ww_address result = {.block_axes = a.block_axes | b.block_axes | c.block_axes};
     switch (arithmetic->kind) {
     case WW_ARITHMETIC_COPY:
     case WW_ARITHMETIC_SUM:
@@ -72,7 +78,7 @@ static ww_address evaluate(const thread_state *thread, const ww_site *site) {
         break;
     case WW_ARITHMETIC_UNKNOWN:
         result.fingerprint = scramble(UINT32_MAX, (uint32_t)site->instruction->address);
-        result.varies_by_block |= ww_site_is_atomic(site);
+        result.block_axes |= ww_site_is_atomic(site) ? ALL_AXES : 0;
         break;
     }
     return result;
@@ -83,7 +89,7 @@ static ww_address loaded_from(const ww_site *site, ww_address address, int word)
     bool is_global = site->space == WW_SPACE_GLOBAL;
     ww_address value = {is_global ? scramble(0, address.fingerprint + 4 * (uint32_t)word)
                                   : scramble((uint32_t)site->instruction->address, (uint32_t)word),
-                        .varies_by_block = address.varies_by_block || !is_global};
+                        .block_axes = is_global ? address.block_axes : ALL_AXES};
     return site->instruction->width_bytes >= POINTER_BYTES ? as_pointer(value) : value;
 }
 
@@ -99,19 +105,29 @@ static void write_result(thread_state *thread, const ww_site *site, ww_address r
             value = value_of(thread, arithmetic->terms[0], word);
         } else if (word > 0) {
             value = (ww_address){scramble(result.fingerprint, (uint32_t)word),
-                                 .varies_by_block = result.varies_by_block};
+                                 .block_axes = result.block_axes};
         }
         file[(arithmetic->result.value + (uint32_t)word) % REGISTER_COUNT] = value;
     }
 }
 
-ww_address *ww_address_trace(const ww_subject *subject) {
+ww_address *ww_address_trace(const ww_subject *subject, uint32_t lane) {
     ww_address *addresses = WW_NEW_ARRAY(subject->arena, ww_address, subject->sites.count);
     thread_state *thread = WW_NEW(subject->arena, thread_state);
+    thread->lane = lane;
     WW_EACH_SITE(site, subject) {
         ww_address result = evaluate(thread, site);
         addresses[site - subject->sites.items] = result;
         write_result(thread, site, result);
     }
     return addresses;
+}
+
+bool ww_address_is_by_block(const ww_subject *subject, ww_address address) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (subject->kernel->launch->grid[axis] > 1 && !(address.block_axes >> axis & 1)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -8,10 +8,13 @@
 typedef struct {
     uint32_t fingerprint; // equal for the same address, and else almost surely not
     uint64_t buffer;      // equal for accesses through the same pointer; 0 if that is not known
-    bool varies_by_block; // if not, every block asks for the same bytes
+    unsigned block_axes;  // as bits, those of the grid along which it may change
 } ww_address;
 
-// One for each site. They mean something for loads and stores.
-ww_address *ww_address_trace(const ww_subject *subject);
+// One for each site. They mean something for loads and stores. The thread's threadIdx.x is an
+// arbitrary number plus `lane`.
+ww_address *ww_address_trace(const ww_subject *subject, uint32_t lane);
+// Whether each block of the grid may have a place of its own there.
+bool ww_address_is_by_block(const ww_subject *subject, ww_address address);
 
 #endif

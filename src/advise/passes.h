@@ -12,7 +12,8 @@
 // of `ww_flow_trace`, and finds nothing without machine code.
 void ww_passes_find(ww_subject *subject);
 
-// The share of the repeated accesses that L2 is too small to serve, by the sizes alone.
+// The share of the repeated accesses that L2 is too small to serve, by the sizes alone. The
+// subject's DRAM bytes must still be the warp model's distinct ones.
 double ww_passes_expected_misses(const ww_subject *subject);
 // The bytes that DRAM moves only because the accesses are repeated.
 double ww_passes_dram_bytes(const ww_subject *subject);

@@ -56,6 +56,7 @@ typedef struct {
     double block_bytes; // that a block passes over before it comes back
     bool is_by_block;   // a barrier lies between the passes; else each warp is on its own
     double loaded_bytes, stored_bytes;             // by the repeats
+    double first_loaded_bytes;                     // by the passes that they repeat
     double other_loaded_bytes, other_stored_bytes; // the most that all else needs of DRAM
 } ww_passes;
 

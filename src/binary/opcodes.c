@@ -32,7 +32,7 @@ static const ww_opcode OPCODES[ENCODINGS] = {
     [0x013] = {"IABS", WW_OP_INTEGER, D | B, WW_SPACE_NONE},
     [0x014] = {"VABSDIFF", WW_OP_INTEGER, D | A | B | C, WW_SPACE_NONE},
     [0x015] = {"VABSDIFF4", WW_OP_INTEGER, D | A | B | C, WW_SPACE_NONE},
-    [0x016] = {"PRMT", WW_OP_INTEGER, D | A | B | C, WW_SPACE_NONE},
+    [0x016] = {"PRMT", WW_OP_INTEGER, D | A | B | C | WW_PICKS_BYTES, WW_SPACE_NONE},
     [0x017] = {"IMNMX", WW_OP_INTEGER, D | A | B, WW_SPACE_NONE},
     [0x019] = {"SHF", WW_OP_INTEGER, D | A | B | C, WW_SPACE_NONE},
     [0x01a] = {"SGXT", WW_OP_INTEGER, D | A | B, WW_SPACE_NONE},
@@ -176,6 +176,7 @@ void ww_opcode_apply(const ww_opcode *opcode, ww_instruction *instruction) {
     instruction->operation = opcode->operation;
     instruction->space = opcode->space;
     instruction->is_dot_product = opcode->operands & WW_READS_PACKED;
+    instruction->is_permutation = opcode->operands & WW_PICKS_BYTES;
     instruction->destination = WW_NO_REGISTER;
     for (int i = 0; i < WW_SOURCE_COUNT; i++) {
         instruction->sources[i] = WW_NO_REGISTER;

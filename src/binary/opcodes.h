@@ -11,6 +11,7 @@ enum {
     WW_READS_B = 4,
     WW_READS_C = 8,
     WW_READS_PACKED = 16, // A and B as vectors of narrow integers
+    WW_PICKS_BYTES = 32,  // of its operands, and leaves them as they are
 };
 
 // What each thread of a matrix load or store addresses.

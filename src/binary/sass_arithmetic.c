@@ -40,9 +40,6 @@ enum {
 
 enum {
     OLD_UNIFORM_ZERO = 63,
-    LANE = 0x00,
-    THREAD_X = 0x21,
-    THREAD_Z = 0x23,
     WORD_WIDTH = 4, // as ACCESS_WIDTH counts; each step from there doubles it
     WORD_BITS = 32,
 };
@@ -76,7 +73,7 @@ static ww_operand constant(const encoded *at, bit_field offset) {
 
 static ww_operand special(const encoded *at) {
     uint32_t index = get(at->code, SPECIAL_REGISTER);
-    bool is_thread = index == LANE || (index >= THREAD_X && index <= THREAD_Z);
+    bool is_thread = index == WW_SASS_LANE || index - WW_SASS_THREAD_X < 3;
     return (ww_operand){is_thread ? WW_OPERAND_THREAD : WW_OPERAND_BLOCK, .value = index};
 }
 

@@ -112,6 +112,13 @@ typedef enum {
     WW_OPERAND_BLOCK,  // any other
 } ww_operand_kind;
 
+// The numbers of special registers. Those of y and z follow.
+enum {
+    WW_SASS_LANE = 0x00,
+    WW_SASS_THREAD_X = 0x21,
+    WW_SASS_BLOCK_X = 0x25,
+};
+
 typedef struct {
     ww_operand_kind kind;
     bool is_negated;
@@ -153,6 +160,7 @@ typedef struct ww_instruction {
     bool reads_uniform;               // a uniform register too, which `sources` leaves out
     bool is_predicated;
     bool is_dot_product;    // an integer multiply that is dp4a or dp2a
+    bool is_permutation;    // of its operands' bytes
     uint64_t target;        // of a branch or call, or 0
     const char *subroutine; // the called function that this is part of, or NULL in the kernel
 

@@ -81,3 +81,31 @@ __global__ void two_arms(const float *x, float *y, int n) {
         }
     }
 }
+
+template <int UNROLLED> __global__ void again_in_heads(const float *x, float *y, int n) {
+#pragma unroll UNROLLED
+    for (int head = 0; head < 4; head++) {
+        size_t row = (size_t(blockIdx.x) * 4 + head) * n;
+        scale_by_sum(x + row, x + row, y + row, n);
+    }
+}
+template __global__ void again_in_heads<1>(const float *, float *, int);
+template __global__ void again_in_heads<4>(const float *, float *, int);
+
+// Neighbouring blocks change the row between the passes.
+__global__ void changed_meanwhile(float *x, float *y, int n) {
+    size_t row = size_t(blockIdx.x) * n;
+    float sum = 0;
+    for (int i = threadIdx.x; i < n; i += THREADS) {
+        sum += x[row + i];
+    }
+    atomicAdd(x + row + n + threadIdx.x, total_of(sum));
+    for (int i = threadIdx.x; i < n; i += THREADS) {
+        y[row + i] = x[row + i];
+    }
+}
+
+__global__ void shared_rows(const float *x, float *y, int n) {
+    const float *row = x + size_t(blockIdx.x / 512) * n;
+    scale_by_sum(row, row, y + size_t(blockIdx.x) * n, n);
+}

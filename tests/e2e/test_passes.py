@@ -28,8 +28,15 @@ def rules_of(kernel):
 @pytest.mark.parametrize("gpu", GPUS)
 def test_only_loops_over_the_same_addresses_are_passes(tmp_path, gpu):
     kernels = model(tmp_path, gpu, 16384)
-    named = {name for name, kernel in kernels.items() if "repeated-pass" in rules_of(kernel)}
-    assert len(kernels) == 7 and named == {"again_plain", "again_clamped", "again_stored"}
+    named = {
+        name: finding
+        for name, kernel in kernels.items()
+        for finding in kernel["findings"]
+        if finding["rule"] == "repeated-pass"
+    }
+    assert len(kernels) == 11 and set(named) == {name for name in kernels if "again" in name}
+    for name, finding in named.items():
+        assert "twice" in finding["title"] and "64 KB" in finding["evidence"][0]["text"], name
 
 
 @needs_nvcc

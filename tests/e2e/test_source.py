@@ -186,3 +186,14 @@ def test_declared_registers_cost_no_memory():
     ld.param.u64 %d, [a]; mov.u32 %r1999999999, %tid.x; st.global.u32 [%d], %r1999999999; ret; }"""
     result = analyze("-", input=ptx, env={**os.environ, "WARPWISE_PTXAS": "/none"}, timeout=10)
     assert [kernel["name"] for kernel in result["kernels"]] == ["k"]
+
+
+def test_only_a_matrix_product_of_bytes_is_sent_to_the_tensor_cores():
+    launch = ["--grid", "64,256", "--block", "32,8", "--arg", "3=2048", "--arg", "4=512"]
+    kernels = by_name(analyze(ROOT / "tests/data/byte_loops.cu", "--gpu", "H100", *launch))
+    sent = [
+        name
+        for name, kernel in kernels.items()
+        if "tensor-cores-unused" in [finding["rule"] for finding in kernel["findings"]]
+    ]
+    assert len(kernels) == 6 and sent == ["product"]

@@ -69,10 +69,13 @@ static line_state *state_of(carrying *all, const slot *at) {
 // Code after the last exit that jumps back, such as that for a shuffle by a split warp, is no loop.
 static void mark_regions(carrying *all, const ww_code *code) {
     size_t last_exit = 0, loops = 0;
+    bool goes_on = false; // past an exit with a condition, which may be that of a loop
     for (size_t i = 0; i < all->count; i++) {
         const ww_instruction *instruction = all->slots[i].instruction;
-        last_exit =
-            instruction->operation == WW_OP_EXIT && !instruction->subroutine ? i : last_exit;
+        if (!instruction->subroutine && (instruction->operation == WW_OP_EXIT || goes_on)) {
+            last_exit = i;
+            goes_on = !instruction->always_jumps;
+        }
     }
     for (size_t i = 0; i < all->count; i++) {
         const ww_instruction *instruction = all->slots[i].instruction;
@@ -190,9 +193,19 @@ static vote elect(carrying *all, const ww_code *code, size_t first, size_t end, 
     return (vote){0};
 }
 
+// The branch that closes a loop may have no line of its own, and then runs as often as the head.
+static vote vote_of_loop(const ww_code *code, const slot *closing, const vote *elected) {
+    const ww_instruction *branch = closing->instruction;
+    const ww_instruction *head = branch->operation == WW_OP_BRANCH && closing->where.depth > 0
+                                     ? ww_code_find(code, branch->target)
+                                     : NULL;
+    return head && head < branch ? elected[head - code->instructions.items] : (vote){0};
+}
+
 // No block outside a loop runs more often than its function is entered, whatever was hoisted to it.
 static void count_blocks(carrying *all, const ww_code *code, double warps) {
     vote *votes = WW_NEW_ARRAY(all->arena, vote, all->count), last = {0};
+    vote *elected = WW_NEW_ARRAY(all->arena, vote, all->count); // by a block's first instruction
     for (size_t first = 0, end = 1; first < all->count; first = end++) {
         while (end < all->count && !all->slots[end].starts_block) {
             end++;
@@ -201,7 +214,9 @@ static void count_blocks(carrying *all, const ww_code *code, double warps) {
         vote chosen = elect(all, code, first, end, votes);
         bool follows =
             first > 0 && head[-1].where.loop == head->where.loop && head->where.depth >= 0;
-        chosen = chosen.weight > 0 ? chosen : follows ? last : (vote){0};
+        chosen = chosen.weight > 0 ? chosen
+                 : follows         ? last
+                                   : vote_of_loop(code, &all->slots[end - 1], elected);
         if (head->where.depth <= 0 && !head->instruction->subroutine) {
             chosen.executed = first == 0 ? warps : fmin(chosen.executed, warps);
         }
@@ -209,7 +224,7 @@ static void count_blocks(carrying *all, const ww_code *code, double warps) {
              i++) {
             ww_tally_give_lanes(chosen.tally, chosen.executed, all->slots[i].instruction);
         }
-        last = chosen;
+        last = elected[first] = chosen;
     }
 }
 

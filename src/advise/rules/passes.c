@@ -28,24 +28,27 @@ static double drop_culprits(ww_draft *draft) {
 }
 
 static void advise_holding(ww_draft *draft, double stretch_bytes) {
+    static const char action[] = "keep the data on the chip between passes";
     const ww_subject *subject = draft->subject;
     const char *size = ww_bytes_text(subject->arena, stretch_bytes);
-    if (stretch_bytes > REGISTER_BYTES) {
-        ww_draft_add(draft, WW_OP_LOAD, ww_draft_count(draft, WW_AT_EXECUTED));
-        ww_draft_advise(draft, "keep the data on the chip between passes", "shared",
-                        "Copy the %s into shared memory in the first pass, and work from there.",
-                        size);
-    } else if (!subject->passes.is_by_block && stretch_bytes <= WARP_REGISTER_BYTES) {
-        ww_draft_advise(draft, "keep the data on the chip between passes", "fix",
+    if (!subject->passes.is_by_block && stretch_bytes <= WARP_REGISTER_BYTES) {
+        ww_draft_advise(draft, action, "fix",
                         "Load a warp's %s into an array of registers once, and work from there. "
                         "Its size must be a constant, and its loops unrolled.",
                         size);
-    } else {
-        ww_draft_advise(draft, "keep the data on the chip between passes", "fix",
-                        "Load the %s once, into the registers of a block of up to 1024 threads or "
-                        "into shared memory, and work from there.",
-                        size);
+        return;
     }
+    bool fits_registers = stretch_bytes <= REGISTER_BYTES;
+    bool fits_shared = stretch_bytes <= subject->architecture->max_shared_bytes_per_block;
+    ww_draft_add(draft, WW_OP_LOAD, fits_registers ? 0 : ww_draft_count(draft, WW_AT_EXECUTED));
+    ww_draft_advise(draft, action, fits_registers ? "fix" : "shared",
+                    "%sLet a block of up to 1024 threads load the %s once, into %s, and work from "
+                    "there.",
+                    subject->passes.is_by_block ? "" : "Give each warp's work to a whole block. ",
+                    size,
+                    !fits_shared     ? "its registers"
+                    : fits_registers ? "its registers or shared memory"
+                                     : "shared memory");
 }
 
 static bool find_repeated_pass(ww_draft *draft) {

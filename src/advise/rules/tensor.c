@@ -2,6 +2,7 @@
 #include "advise/rule.h"
 
 #include "advise/library.h"
+#include "advise/products.h"
 
 // In a matrix product, each element from DRAM takes part in at least this many multiply-adds.
 static const double MIN_PRODUCT_INTENSITY = 24;
@@ -14,47 +15,7 @@ static const double LIBRARY_CEILING = 0.8;
 // On Hopper, mma.sync keeps the tensor cores busy for longer than wgmma does for the same product.
 // Measured on an H200.
 static const double LEGACY_RATE = 0.65;
-static const double BYTES_PER_DOT_PRODUCT = 4;
-static const int PACKING_STEPS = 3;
 static const int FIRST_WITH_INT8 = 72, FIRST_WITH_TF32 = 80, HOPPER = 90;
-
-static bool is_product_work(const ww_site *site) {
-    return (site->operation == WW_OP_FP32_FMA || site->operation == WW_OP_FP16) && site->loop &&
-           site->carries_data;
-}
-
-// Whether halves become floats on their way into shared memory.
-static bool stages_halves(const ww_subject *subject) {
-    WW_EACH_SITE(site, subject) {
-        const ww_site *value = site->producers[1];
-        if (site->operation == WW_OP_STORE && site->space == WW_SPACE_SHARED && value &&
-            value->operation == WW_OP_FP16) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// A multiply-add of two loaded halves, directly or after converting them.
-static double count_half_products(const ww_subject *subject) {
-    bool tiles_were_halves = stages_halves(subject);
-    double products = 0;
-    WW_EACH_SITE(site, subject) {
-        const ww_site *a = site->producers[0], *b = site->producers[1];
-        if (!is_product_work(site) || !a || !b || a == b || !a->carries_data || !b->carries_data) {
-            continue;
-        }
-        bool takes_halves = a->operation == WW_OP_FP16 && b->operation == WW_OP_FP16;
-        bool loads_halves = a->operation == WW_OP_LOAD && b->operation == WW_OP_LOAD &&
-                            (site->operation == WW_OP_FP16 || tiles_were_halves);
-        products += takes_halves || loads_halves ? site->executed * site->lanes : 0;
-    }
-    return products;
-}
-
-static bool is_narrow_load(const ww_site *site) {
-    return ww_site_is_global_load(site) && site->instruction->width_bytes == 2;
-}
 
 // The library then picks a kernel that is bound by its tensor cores, and needs this long on them.
 static void switch_library_kernel(ww_draft *draft, double tensor_ns) {
@@ -83,14 +44,17 @@ static bool find_unused_in_library(ww_draft *draft) {
 
 // The loops give way to a plain wmma kernel. Its tensor cores take 16 bits of each operand a lane,
 // so narrower elements go through them, and through the loads, that much faster.
-static bool move_to_tensor_cores(ww_draft *draft, bool (*is_product)(const ww_site *),
-                                 double products, double element_bytes) {
+static bool move_to_tensor_cores(ww_draft *draft, ww_products found, double element_bytes) {
     const ww_subject *subject = draft->subject;
+    double products = found.count;
     double intensity = products / (ww_subject_metric(subject, WW_DRAM_BYTES) / element_bytes);
-    if (!(intensity >= MIN_PRODUCT_INTENSITY) || ww_draft_blame(draft, is_product) == 0) {
+    if (!(intensity >= MIN_PRODUCT_INTENSITY) || ww_draft_blame(draft, found.is_one) == 0) {
         return false;
     }
     const ww_loop *innermost = ww_draft_locate(draft)->loop;
+    if (ww_products_are_of_filter(subject, innermost)) {
+        return false;
+    }
     WW_EACH_SITE(site, subject) {
         // A loop around the product's own that stores the results does so once for each, and stays.
         bool is_per_result = site->loop && site->loop->stores && !innermost->stores;
@@ -113,82 +77,17 @@ static bool move_to_tensor_cores(ww_draft *draft, bool (*is_product)(const ww_si
     return true;
 }
 
-// Whether a value is a byte from memory, or several packed together, at most `steps` moves,
-// extensions and merges after it was loaded.
-// NOLINTNEXTLINE(misc-no-recursion): bounded by `steps`
-static bool is_loaded_byte(const ww_site *site, int steps) {
-    if (!site || site->operation == WW_OP_LOAD) {
-        return site && site->instruction->width_bytes == 1;
-    }
-    bool has_byte = false;
-    for (int i = 0; i < WW_SOURCE_COUNT && steps > 0; i++) {
-        if (site->producers[i] && !is_loaded_byte(site->producers[i], steps - 1)) {
-            return false;
-        }
-        has_byte |= site->producers[i] != NULL;
-    }
-    return has_byte && (site->operation == WW_OP_MOVE || site->operation == WW_OP_INTEGER) &&
-           site->instruction->arithmetic.kind != WW_ARITHMETIC_SUM;
-}
-
-static bool has_two_factors(const ww_site *site) {
-    const ww_site *a = site->producers[0], *b = site->producers[1];
-    return site->operation == WW_OP_INTEGER_MULTIPLY && site->loop && a && b && a != b;
-}
-
-// A dp4a of two loaded vectors, or a product of bytes that were loaded one by one. With a constant
-// for one factor, it only adds up bytes.
-static bool is_byte_product(const ww_site *site) {
-    for (int i = 0; i < 2 && has_two_factors(site); i++) {
-        const ww_site *factor = site->producers[i];
-        if (!(site->instruction->is_dot_product && factor->operation == WW_OP_LOAD) &&
-            !is_loaded_byte(factor, PACKING_STEPS)) {
-            return false;
-        }
-    }
-    return has_two_factors(site);
-}
-
-static bool is_product_from_shared(const ww_site *site) {
-    for (int i = 0; i < 2 && has_two_factors(site); i++) {
-        if (site->producers[i]->operation != WW_OP_LOAD ||
-            site->producers[i]->space != WW_SPACE_SHARED) {
-            return false;
-        }
-    }
-    return has_two_factors(site);
-}
-
-// Whether all that goes into shared memory is bytes, however wide they become there.
-static bool stages_only_bytes(const ww_subject *subject) {
-    double bytes = 0, stores = 0;
-    WW_EACH_SITE(site, subject) {
-        if (site->operation == WW_OP_STORE && site->space == WW_SPACE_SHARED) {
-            stores += site->executed;
-            bytes += is_loaded_byte(site->producers[1], PACKING_STEPS) ? site->executed : 0;
-        }
-    }
-    return stores > 0 && bytes == stores && ww_sites_executed(subject, WW_OP_ASYNC_COPY) == 0;
-}
-
 static bool find_unused_for_bytes(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
-    bool (*is_product)(const ww_site *) =
-        stages_only_bytes(subject) ? is_product_from_shared : is_byte_product;
-    double products = 0;
-    WW_EACH_SITE(site, subject) {
-        double each = site->instruction->is_dot_product ? BYTES_PER_DOT_PRODUCT : 1;
-        products += is_product(site) ? each * site->executed * site->lanes : 0;
-    }
     if (subject->architecture->compute_capability < FIRST_WITH_INT8 ||
-        !move_to_tensor_cores(draft, is_product, products, 1)) {
+        !move_to_tensor_cores(draft, ww_products_of_bytes(subject), 1)) {
         return false;
     }
     ww_draft_title(draft, "An 8-bit matrix product runs without tensor cores");
     ww_draft_advise(draft, "use the tensor cores", "bytes",
                     "Write the product with 8-bit wmma fragments on tiles in shared memory, as the "
                     "estimate assumes, or call cublasGemmEx, which is faster still. The sums stay "
-                    "exact. A filter or a correlation has to be cast as a product first.");
+                    "exact.");
     return true;
 }
 
@@ -204,13 +103,11 @@ static bool find_unused(ww_draft *draft) {
     if (find_unused_for_bytes(draft)) {
         return true;
     }
-    double products = count_half_products(subject);
-    if (products == 0 && 2 * ww_sites_count(subject, is_narrow_load, WW_AT_EXECUTED) >
-                             ww_sites_count(subject, ww_site_is_global, WW_AT_EXECUTED)) {
-        // bfloat16 becomes float by a shift, and leaves no half instruction.
-        products = ww_sites_executed(subject, WW_OP_FP32_FMA) * subject->block_lanes;
+    // The bytes' products may have been blamed before they turned out to be a filter's.
+    if (draft->culprits.count > 0) {
+        return false;
     }
-    if (!move_to_tensor_cores(draft, is_product_work, products, 2)) {
+    if (!move_to_tensor_cores(draft, ww_products_of_halves(subject), 2)) {
         return false;
     }
     ww_draft_title(draft, "A half-precision matrix product runs without tensor cores");
