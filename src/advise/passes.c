@@ -21,6 +21,7 @@ static const double MIN_PASS_SHARE = 0.5;
 static const double FIRST_MISSES = 0.25, ALL_MISSES = 0.8;
 // Under this share they cannot be what DRAM is busy with.
 static const double NO_MISSES = 0.1;
+// Of the bytes of the first passes, this many are distinct where each block has rows of its own.
 static const double MIN_OWN_SHARE = 0.7;
 static const double USUAL_L2_BYTES = 6 << 20;
 
