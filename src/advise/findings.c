@@ -45,21 +45,22 @@ static ww_load load_after(fix_set fixes) {
     return ww_load_compose(fixes.before, &fixes.edits, &fixes.launch, false);
 }
 
+static bool gains(const ww_draft *draft, double speedup) {
+    const ww_subject *subject = draft->subject;
+    return subject->can_estimate &&
+           ww_load_time(&subject->load) - ww_load_time(&draft->after) >= WORTHWHILE_NS &&
+           ww_load_gain(&subject->load, &draft->after) >= speedup;
+}
+
 // Without an estimate, only what is plainly a fault can be reported.
 static bool is_worth_reporting(const ww_draft *draft) {
-    const ww_subject *subject = draft->subject;
-    return draft->is_evident ||
-           (subject->can_estimate &&
-            ww_load_time(&subject->load) - ww_load_time(&draft->after) >= WORTHWHILE_NS &&
-            ww_load_gain(&subject->load, &draft->after) >= WORTHWHILE_SPEEDUP);
+    return draft->is_evident || gains(draft, WORTHWHILE_SPEEDUP);
 }
 
 // Such a gain is too small for a finding, and enough that nobody should be told there is none.
 static bool is_slight(const ww_draft *draft) {
-    const ww_subject *subject = draft->subject;
-    return subject->can_estimate && !subject->kernel->library && draft->finding.action &&
-           ww_load_time(&subject->load) - ww_load_time(&draft->after) >= WORTHWHILE_NS &&
-           ww_load_gain(&subject->load, &draft->after) >= WW_MINOR_SPEEDUP;
+    return !draft->subject->kernel->library && draft->finding.action &&
+           gains(draft, WW_MINOR_SPEEDUP);
 }
 
 static const char *needs_of(const ww_subject *subject, const ww_rule *rule) {

@@ -196,7 +196,7 @@ static const char *describe_reached(const ww_subject *subject, ww_resource cause
     const char *limit =
         ww_string_format(arena, "its limit: %s, at %s of the peak.", kernel->limit.name,
                          ww_percent_text(arena, kernel->limit.utilization));
-    double repeated = ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
+    double repeated = ww_passes_dram_share(subject);
     if (kernel->lacks_counters) {
         return ww_string_format(
             arena, "At %s This input does not show whether all of that work is needed.", limit);

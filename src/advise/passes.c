@@ -23,7 +23,6 @@ static const double FIRST_MISSES = 0.25, ALL_MISSES = 0.8;
 static const double NO_MISSES = 0.1;
 // Of the bytes of the first passes, this many are distinct where each block has rows of its own.
 static const double MIN_OWN_SHARE = 0.7;
-static const double USUAL_L2_BYTES = 6 << 20;
 
 typedef struct {
     WW_LIST(ww_site *) accesses;
@@ -231,10 +230,6 @@ static double most_held(chain_list chains) {
     return most;
 }
 
-static double l2_bytes(const ww_subject *subject) {
-    return subject->l2_bytes > 0 ? subject->l2_bytes : USUAL_L2_BYTES;
-}
-
 // What all blocks ask for alike comes from DRAM once, if L2 can hold it.
 static void add_up_the_rest(ww_subject *subject, const ww_address *addresses) {
     double own = 0, common = 0;
@@ -248,7 +243,7 @@ static void add_up_the_rest(ww_subject *subject, const ww_address *addresses) {
                          addresses[site - subject->sites.items].block_axes == 0;
         *(is_common ? &common : &own) += site->operation == WW_OP_STORE ? 0 : bytes;
     }
-    bool fits = common / subject->blocks < l2_bytes(subject) / 2;
+    bool fits = common / subject->blocks < subject->l2_bytes / 2;
     subject->passes.other_loaded_bytes = own + (fits ? common / subject->blocks : common);
 }
 
@@ -281,7 +276,7 @@ void ww_passes_find(ww_subject *subject) {
 static double share_of_l2(const ww_subject *subject) {
     double per_sm = floor(subject->theoretical_warps * subject->blocks / subject->warps);
     return subject->passes.block_bytes * fmin(subject->blocks, per_sm * subject->sm_count) /
-           l2_bytes(subject);
+           subject->l2_bytes;
 }
 
 double ww_passes_expected_misses(const ww_subject *subject) {
@@ -302,4 +297,8 @@ double ww_passes_dram_bytes(const ww_subject *subject) {
         return 0;
     }
     return fmin(passes->loaded_bytes, fmax(0, read)) + fmin(passes->stored_bytes, fmax(0, written));
+}
+
+double ww_passes_dram_share(const ww_subject *subject) {
+    return ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
 }

@@ -17,5 +17,7 @@ void ww_passes_find(ww_subject *subject);
 double ww_passes_expected_misses(const ww_subject *subject);
 // The bytes that DRAM moves only because the accesses are repeated.
 double ww_passes_dram_bytes(const ww_subject *subject);
+// Their share of all that it moves.
+double ww_passes_dram_share(const ww_subject *subject);
 
 #endif

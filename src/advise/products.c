@@ -84,27 +84,20 @@ static bool is_step_of_sum(const ww_site *site) {
            (site->instruction->is_dot_product || site->loop->writes[site->instruction->sources[2]]);
 }
 
-// A dp4a of two loaded vectors, or a product of bytes that were loaded one by one. With a constant
-// for one factor, it only adds up bytes.
+// A dp4a takes whole vectors as they are loaded.
+static bool has_byte_factor(const ww_site *product, int factor) {
+    const ww_site *value = product->producers[factor];
+    return (product->instruction->is_dot_product && value->operation == WW_OP_LOAD) ||
+           is_loaded_byte(value, PACKING_STEPS);
+}
+
+// With a constant for one factor, it only adds up bytes.
 static bool is_byte_product(const ww_site *site) {
-    for (int i = 0; i < 2 && is_step_of_sum(site); i++) {
-        const ww_site *factor = site->producers[i];
-        if (!(site->instruction->is_dot_product && factor->operation == WW_OP_LOAD) &&
-            !is_loaded_byte(factor, PACKING_STEPS)) {
-            return false;
-        }
-    }
-    return is_step_of_sum(site);
+    return is_step_of_sum(site) && has_byte_factor(site, 0) && has_byte_factor(site, 1);
 }
 
 static bool is_product_from_shared(const ww_site *site) {
-    for (int i = 0; i < 2 && is_step_of_sum(site); i++) {
-        if (site->producers[i]->operation != WW_OP_LOAD ||
-            site->producers[i]->space != WW_SPACE_SHARED) {
-            return false;
-        }
-    }
-    return is_step_of_sum(site);
+    return is_step_of_sum(site) && ww_site_is_staged_product(site);
 }
 
 // Whether all that goes into shared memory is bytes, however wide they become there.

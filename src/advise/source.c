@@ -13,10 +13,6 @@ typedef struct {
     int count;
 } preceding;
 
-static bool is_word_character(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static ww_slice before(ww_slice text, const char *position) {
     return position ? ww_slice_head(text, (size_t)(position - text.data)) : text;
 }
@@ -27,11 +23,12 @@ static ww_slice without_comment(ww_slice line) {
 
 // Moves the next run of word characters and dots from `rest` to `word`.
 static bool next_word(ww_slice *rest, ww_slice *word) {
-    while (rest->size > 0 && !is_word_character(rest->data[0]) && rest->data[0] != '.') {
+    while (rest->size > 0 && !ww_is_name_character(rest->data[0]) && rest->data[0] != '.') {
         *rest = ww_slice_skip(*rest, 1);
     }
     size_t size = 0;
-    while (size < rest->size && (is_word_character(rest->data[size]) || rest->data[size] == '.')) {
+    while (size < rest->size &&
+           (ww_is_name_character(rest->data[size]) || rest->data[size] == '.')) {
         size++;
     }
     *word = ww_slice_head(*rest, size);

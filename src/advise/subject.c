@@ -10,6 +10,7 @@
 
 // Stands in where the input names no compute capability: the most common of recent years.
 static const int USUAL_ARCHITECTURE = 86;
+static const double USUAL_L2_BYTES = 6 << 20;
 
 // Far above any launch, and small enough for an int.
 static const double MAX_BLOCK_NEED = 1e7;
@@ -19,6 +20,10 @@ static const double MIN_TENSOR_UTILIZATION = 0.01;
 // An SM with this many lanes starts a multiply-add every cycle on each scheduler, and then has no
 // cycle to spare for a second read of a bank.
 static const int FULL_RATE_LANES = 128;
+
+double ww_l2_bytes_of(const ww_result_device *device) {
+    return device->facts.l2_bytes > 0 ? device->facts.l2_bytes : USUAL_L2_BYTES;
+}
 
 double ww_subject_metric(const ww_subject *subject, ww_metric metric) {
     return ww_metrics_get(subject->metrics, metric);
@@ -126,7 +131,7 @@ static void read_shape(ww_subject *subject, const ww_result_device *device) {
     }
     subject->theoretical_warps = positive_or_unknown(round(
         ww_subject_metric(subject, WW_THEORETICAL_OCCUPANCY) * subject->architecture->max_warps));
-    subject->l2_bytes = positive_or_unknown(device->facts.l2_bytes);
+    subject->l2_bytes = ww_l2_bytes_of(device);
     subject->sm_count = positive_or_unknown(device->facts.sm_count);
     if (isnan(subject->sm_count) && subject->knows_architecture) {
         subject->sm_count = positive_or_unknown(infer_sm_count(subject));

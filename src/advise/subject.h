@@ -69,7 +69,8 @@ typedef struct {
     ww_build build;
     const ww_architecture *architecture; // a stand-in unless `knows_architecture`
     bool knows_architecture;
-    double sm_count, clock_hz, dram_bytes_per_s, l2_bytes;
+    double sm_count, clock_hz, dram_bytes_per_s;
+    double l2_bytes;    // never NaN
     double duration_ns; // predicted, where there is a model and no trace
 
     double blocks, block_threads, warps;
@@ -92,6 +93,9 @@ typedef struct {
 } ww_subject;
 
 ww_subject *ww_subject_build(ww_arena *arena, ww_kernel *kernel, const ww_result_device *device);
+
+// The size of its L2 cache, or a usual one where that is not known.
+double ww_l2_bytes_of(const ww_result_device *device);
 
 double ww_subject_metric(const ww_subject *subject, ww_metric metric);
 // The share of its time that a warp spends in this stall.

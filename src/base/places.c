@@ -46,6 +46,11 @@ const char *ww_path_resolve(ww_arena *arena, const char *path) {
     return realpath(path, resolved) ? ww_string_format(arena, "%s", resolved) : NULL;
 }
 
+const char *ww_path_resolve_or_keep(ww_arena *arena, const char *path) {
+    const char *real = ww_path_resolve(arena, path);
+    return real ? real : path;
+}
+
 bool ww_path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);

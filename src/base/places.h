@@ -16,6 +16,8 @@ const char *ww_own_folder(ww_arena *arena);
 const char *ww_path_folder(ww_arena *arena, const char *path);
 // The absolute path with no symbolic links, or NULL if there is no such file.
 const char *ww_path_resolve(ww_arena *arena, const char *path);
+// The same, or `path` itself.
+const char *ww_path_resolve_or_keep(ww_arena *arena, const char *path);
 bool ww_path_is_folder(const char *path);
 bool ww_path_is_file(const char *path); // a regular one
 

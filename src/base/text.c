@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -61,6 +62,10 @@ bool ww_slice_split(ww_slice *rest, char separator, ww_slice *piece) {
     *piece = ww_slice_head(*rest, end ? (size_t)(end - rest->data) : rest->size);
     *rest = ww_slice_skip(*rest, piece->size + 1);
     return true;
+}
+
+bool ww_is_name_character(char c) {
+    return isalnum((unsigned char)c) || c == '_';
 }
 
 size_t ww_utf8_length(ww_slice slice) {

@@ -39,6 +39,8 @@ char *ww_string_vformat(ww_arena *arena, const char *format, va_list arguments)
 // Turns white space into blanks, and other control characters and invalid UTF-8 into '?', so that
 // the string is safe on a terminal and in JSON.
 void ww_string_make_printable(char *string);
+// A letter, a digit or an underscore.
+bool ww_is_name_character(char c);
 // The length of the valid UTF-8 character that `slice` starts with, or 0.
 size_t ww_utf8_length(ww_slice slice);
 // What follows the last slash or backslash.

@@ -6,8 +6,6 @@ enum {
     B = WW_READS_B,
     C = WW_READS_C,
     ENCODINGS = 512,
-    // The uniform datapath's twin of an opcode has this bit set.
-    UNIFORM_BIT = 0x80,
     UNIFORM_MOVE = 0x82,
     TENSOR_MEMORY_MMA = 0x1ea,
 };
@@ -155,7 +153,7 @@ const ww_opcode *ww_opcode_by_encoding(unsigned encoding) {
     if (OPCODES[encoding].mnemonic) {
         return &OPCODES[encoding];
     }
-    bool is_uniform = encoding >= UNIFORM_BIT && encoding < 2 * UNIFORM_BIT;
+    bool is_uniform = encoding >= WW_UNIFORM_BIT && encoding < 2 * WW_UNIFORM_BIT;
     return is_uniform ? &OPCODES[UNIFORM_MOVE] : &OTHER;
 }
 

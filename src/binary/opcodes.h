@@ -14,6 +14,11 @@ enum {
     WW_PICKS_BYTES = 32,  // of its operands, and leaves them as they are
 };
 
+// The uniform datapath's twin of an opcode has this bit set.
+enum {
+    WW_UNIFORM_BIT = 0x80
+};
+
 // What each thread of a matrix load or store addresses.
 enum {
     WW_MATRIX_ROW_BYTES = 16

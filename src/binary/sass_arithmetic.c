@@ -1,6 +1,7 @@
 // Decodes the integer arithmetic that addresses are made of. Only the low word of a result is
 // followed, so carries and high halves need no meaning. The uniform datapath's instructions are
 // laid out like their twins. tests/e2e/test_cubin_oracle.py holds all this against nvdisasm.
+#include "binary/opcodes.h"
 #include "binary/sass_bits.h"
 
 static const bit_field NEGATES_A = {72, 1}, NEGATES_B = {63, 1}, NEGATES_C = {75, 1};
@@ -26,7 +27,6 @@ enum {
     VECTOR_ADD = 0x036,
     ADD_AND_CLAMP = 0x046,
     VECTOR_CLAMP = 0x048,
-    UNIFORM_BIT = 0x080,
     UNIFORM_ADD_LONG = 0x097,
     UNIFORM_CONSTANT = 0x0b9,
     TO_UNIFORM = 0x0ca,
@@ -90,7 +90,7 @@ static void read_terms(const encoded *at, bool has_signs, ww_operand terms[WW_SO
     terms[0].is_negated = has_signs && get(at->code, NEGATES_A);
     middle.is_negated = has_signs && !is_immediate && get(at->code, NEGATES_B);
     last.is_negated = has_signs && get(at->code, NEGATES_C);
-    bool b_moved = form == FORM_C_IMMEDIATE || form == FORM_C_CONSTANT || form == FORM_C_UNIFORM;
+    bool b_moved = moves_b(form);
     terms[1] = b_moved ? last : middle;
     terms[2] = b_moved ? middle : last;
 }
@@ -149,7 +149,7 @@ static ww_arithmetic sum_of(const encoded *at, unsigned twin) {
         arithmetic.terms[2] = number(0);
     }
     bool is_long = twin == MULTIPLY_ADD_WIDE || (twin == ADD && get(at->code, IS_LONG_SUM)) ||
-                   (twin | UNIFORM_BIT) == UNIFORM_ADD_LONG;
+                   (twin | WW_UNIFORM_BIT) == UNIFORM_ADD_LONG;
     arithmetic.words = is_long ? 2 : 1;
     arithmetic.kind = get(at->code, TAKES_CARRY) ? WW_ARITHMETIC_UNKNOWN : arithmetic.kind;
     return arithmetic;
@@ -202,11 +202,11 @@ static ww_arithmetic compute(const encoded *at, unsigned encoding, const ww_inst
     case UNIFORM_LOAD:
         return load_constant(at, UNIFORM_LOAD_OFFSET, terms[0]);
     case UNIFORM_ADD_LONG:
-        return sum_of(at, encoding & ~(unsigned)UNIFORM_BIT);
+        return sum_of(at, encoding & ~(unsigned)WW_UNIFORM_BIT);
     default:
         break;
     }
-    unsigned twin = at->is_uniform ? encoding & ~(unsigned)UNIFORM_BIT : encoding;
+    unsigned twin = at->is_uniform ? encoding & ~(unsigned)WW_UNIFORM_BIT : encoding;
     switch (twin) {
     case MOVE:
         if (get(at->code, FORM) == FORM_C_IMMEDIATE) {

@@ -37,6 +37,11 @@ static inline uint32_t get(machine_code code, bit_field field) {
     return (uint32_t)(code.words[field.first / 64] >> field.first % 64 & mask);
 }
 
+// Where the third operand is no register, the second moves to its field.
+static inline bool moves_b(unsigned form) {
+    return form == FORM_C_IMMEDIATE || form == FORM_C_CONSTANT || form == FORM_C_UNIFORM;
+}
+
 // `encoding` is the opcode as the table of opcodes numbers it, and `decoded` has all else.
 ww_arithmetic ww_sass_arithmetic(machine_code code, unsigned encoding, int architecture,
                                  const ww_instruction *decoded);

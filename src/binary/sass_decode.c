@@ -69,8 +69,7 @@ static void decode_registers(machine_code code, const ww_opcode *opcode, ww_inst
         get(code, OPCODE) == ENCODING_SELECT && get(code, FORM) == FORM_C_CONSTANT;
     unsigned form =
         is_access(opcode->operation) || is_wide_select ? FORM_REGISTERS : get(code, FORM);
-    // Where the third operand is no register, the second moves to its field.
-    bool b_moved = form == FORM_C_IMMEDIATE || form == FORM_C_CONSTANT || form == FORM_C_UNIFORM;
+    bool b_moved = moves_b(form);
     bool reads_b = opcode->operands & WW_READS_B, reads_c = opcode->operands & WW_READS_C;
     if (opcode->operands & WW_WRITES) {
         out->destination = (uint8_t)get(code, REGISTER_D);

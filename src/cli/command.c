@@ -60,6 +60,14 @@ int ww_command_run(bool (*work)(void *job), void *job, ww_arena **arena, ww_erro
                    : ww_command_fail(ww_error_code_name(error->code), error->message, as_json);
 }
 
+void ww_command_show_progress(const char *line) {
+    (void)fprintf(stderr, "%s\n", line);
+}
+
+void ww_command_tell(const char *sentence) {
+    (void)fprintf(stderr, "warpwise: %s\n", sentence);
+}
+
 bool ww_command_wants_colour(void) {
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");

@@ -46,6 +46,9 @@ int ww_command_run(bool (*work)(void *job), void *job, ww_arena **arena, ww_erro
 // Prints the message on standard error and, with `as_json`, the JSON failure object on standard
 // output. Returns the exit status.
 int ww_command_fail(const char *code, const char *message, bool as_json);
+// A line on standard error: as it is, or after the program's name.
+void ww_command_show_progress(const char *line);
+void ww_command_tell(const char *sentence);
 // Whether standard output is a terminal that wants colour.
 bool ww_command_wants_colour(void);
 // The terminal's width in columns, or a fixed width if standard output is no terminal.

@@ -237,10 +237,6 @@ static bool check_arguments(arguments *given) {
            ww_output_spares(given->output, "-o", request->source, &given->error);
 }
 
-static void tell(const char *sentence) {
-    (void)fprintf(stderr, "warpwise: %s\n", sentence);
-}
-
 static ww_slice render(const arguments *given, const ww_fix_outcome *outcome, const char *format,
                        bool is_printed) {
     const ww_fix_report *report = &outcome->report;
@@ -290,17 +286,18 @@ static bool fix(void *context) {
         return false;
     }
     ww_fix_outcome outcome = {0};
-    given->request.tell = tell;
+    given->request.tell = ww_command_tell;
     given->request.interruption = ww_interruption_begin();
     bool is_done = ww_fix_run(given->arena, &given->request, &outcome, &given->error);
     bool is_wanted = is_done && given->applies && given->request.interruption->count == 0;
     bool is_applied = !is_wanted || ww_fix_apply(given->arena, &outcome, &given->error);
     ww_interruption_end();
     for (size_t i = 0; i < outcome.report.warnings.count; i++) {
-        tell(ww_string_format(given->arena, "warning: %s", outcome.report.warnings.items[i]));
+        ww_command_tell(
+            ww_string_format(given->arena, "warning: %s", outcome.report.warnings.items[i]));
     }
     if (!is_applied) {
-        tell(given->error.message);
+        ww_command_tell(given->error.message);
     }
     bool is_delivered = is_done && deliver(given, &outcome);
     given->is_reported = is_delivered && !is_applied;

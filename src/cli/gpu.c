@@ -80,10 +80,6 @@ static void announce(const ww_device *device) {
     (void)fprintf(stderr, "Measuring GPU %d, %s\n", device->index, device->name);
 }
 
-static void show_line(const char *line) {
-    (void)fprintf(stderr, "%s\n", line);
-}
-
 static bool make_request(gpu_job *job, ww_gpu_request *request) {
     if (!wants(job, "text") && !wants(job, "json")) {
         return ww_fail(&job->error, WW_ERROR_USAGE, "gpu has no format '%.100s'. Use text or json.",
@@ -99,7 +95,8 @@ static bool make_request(gpu_job *job, ww_gpu_request *request) {
     for (int i = 0; i < job->word_count; i++) {
         ww_buffer_printf(&name, "%s%s", i > 0 ? " " : "", job->words[i]);
     }
-    *request = (ww_gpu_request){name.data, (int)index, job->measures, announce, show_line};
+    *request =
+        (ww_gpu_request){name.data, (int)index, job->measures, announce, ww_command_show_progress};
     return true;
 }
 

@@ -120,10 +120,6 @@ static bool is(const char *word, const char *wanted) {
     return strcmp(word, wanted) == 0;
 }
 
-static void show_progress(const char *line) {
-    (void)fprintf(stderr, "%s\n", line);
-}
-
 static void resume_signals(const ww_interruption *interruption) {
     ww_interruption_end();
     if (interruption->count > 0) {
@@ -183,7 +179,7 @@ static bool read_options(lab_job *job) {
     options->seed = (uint64_t)seed;
     options->timeout_s = is_read ? (int)ceil(timeout_s) : 0; // the runner's alarm takes seconds
     options->budget_ns = 1e6 * budget_ms;
-    options->progress = show_progress;
+    options->progress = ww_command_show_progress;
     options->defer_signals = ww_interruption_begin;
     options->resume_signals = resume_signals;
     for (int i = 0; is_read && i < job->compiler.count; i++) {

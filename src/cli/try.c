@@ -90,10 +90,6 @@ static const char *text_of(const arguments *given, int key) {
     return given->texts[key - OPTION_KERNEL];
 }
 
-static void tell(const char *sentence) {
-    (void)fprintf(stderr, "warpwise: %s\n", sentence);
-}
-
 static error_t parse_option(int key, char *value, struct argp_state *state) {
     arguments *given = state->input;
     ww_attempt *attempt = &given->attempt;
@@ -122,7 +118,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
         given->texts[OPTION_FORMAT - OPTION_KERNEL] = "json";
         return 0;
     case OPTION_VERBOSE:
-        attempt->program.note = tell;
+        attempt->program.note = ww_command_tell;
         return 0;
     case 'o':
         given->output = value;
@@ -194,7 +190,7 @@ static bool deliver(arguments *given, const ww_attempt_report *report) {
     ww_buffer out = {.arena = given->arena};
     ww_text_style style = {ww_command_width(), !given->output && ww_command_wants_colour()};
     for (size_t i = 0; i < report->warnings.count; i++) {
-        tell(ww_string_format(given->arena, "warning: %s", report->warnings.items[i]));
+        ww_command_tell(ww_string_format(given->arena, "warning: %s", report->warnings.items[i]));
     }
     if (given->is_json) {
         ww_render_attempt_json(report, &out);
@@ -222,7 +218,7 @@ static bool try(void *context) {
         return false;
     }
     ww_attempt_report report = {0};
-    given->attempt.program.tell = tell;
+    given->attempt.program.tell = ww_command_tell;
     given->attempt.program.interruption = ww_interruption_begin();
     bool is_done = ww_attempt_run(given->arena, &given->attempt, &report, &given->error);
     ww_interruption_end();

@@ -48,11 +48,6 @@ static void link_entries(const mirror *copy, const char *folder) {
     }
 }
 
-static const char *resolved(ww_arena *arena, const char *path) {
-    const char *real = ww_path_resolve(arena, path);
-    return real ? real : path;
-}
-
 const char *ww_overlay_create(ww_arena *arena, ww_overlay_files files, ww_strings others,
                               ww_error *error) {
     mirror copy = {arena, ww_scratch_folder(arena, error), .made = {.arena = arena}};
@@ -61,8 +56,8 @@ const char *ww_overlay_create(ww_arena *arena, ww_overlay_files files, ww_string
     }
     ww_map is_needed = {.arena = arena};
     for (size_t i = 0; i < files.count + others.count; i++) {
-        const char *path =
-            resolved(arena, i < files.count ? files.items[i].path : others.items[i - files.count]);
+        const char *path = ww_path_resolve_or_keep(
+            arena, i < files.count ? files.items[i].path : others.items[i - files.count]);
         const char *folder = ww_path_is_folder(path) ? path : ww_path_folder(arena, path);
         ww_map_put(&is_needed, ww_slice_of(folder), &copy);
         note_folders(&copy, folder);
@@ -79,7 +74,7 @@ const char *ww_overlay_create(ww_arena *arena, ww_overlay_files files, ww_string
         if (!files.items[i].content.data) {
             continue;
         }
-        const char *path = resolved(arena, files.items[i].path);
+        const char *path = ww_path_resolve_or_keep(arena, files.items[i].path);
         ww_map_put(&copy.made, ww_slice_of(path), &copy);
         if (!ww_file_write(arena, ww_string_format(arena, "%s%s", copy.prefix, path),
                            files.items[i].content, error)) {
@@ -96,7 +91,8 @@ const char *ww_overlay_create(ww_arena *arena, ww_overlay_files files, ww_string
 }
 
 const char *ww_overlay_path(ww_arena *arena, const char *prefix, const char *path) {
-    const char *moved = ww_string_format(arena, "%s%s", prefix, resolved(arena, path));
+    const char *moved =
+        ww_string_format(arena, "%s%s", prefix, ww_path_resolve_or_keep(arena, path));
     return access(moved, F_OK) == 0 ? moved : path;
 }
 

@@ -15,16 +15,21 @@ static bool differs(const json_t *stored, const char *key, const char *hash) {
     return hash && ww_lab_string(stored, key) && !ww_lab_is(stored, key, hash);
 }
 
+// A profile checks no output, but runs on the inputs that `prepare` makes.
+static bool rests_on_reference(ww_arena *arena, const ww_lab_folder *folder, const json_t *run) {
+    const char *path = ww_lab_path(arena, folder, folder->reference.file);
+    return !ww_lab_is(run, "command", "profile") ||
+           ww_slice_find(ww_lab_read(arena, path), "prepare");
+}
+
 static ww_strings changed_files(ww_arena *arena, const ww_lab_folder *folder, const json_t *run) {
     const json_t *stored = ww_lab_first_folder(run);
     ww_strings files = {0};
     if (differs(stored, "cases_hash", folder->cases_hash)) {
         WW_PUSH(arena, files, "cases.ini");
     }
-    // A profile checks no output, but runs on the inputs that `prepare` makes.
-    ww_slice reference = ww_lab_read(arena, ww_lab_path(arena, folder, folder->reference.file));
-    if ((!ww_lab_is(run, "command", "profile") || ww_slice_find(reference, "prepare")) &&
-        differs(json_object_get(stored, "reference"), "source_hash", folder->reference.hash)) {
+    if (differs(json_object_get(stored, "reference"), "source_hash", folder->reference.hash) &&
+        rests_on_reference(arena, folder, run)) {
         WW_PUSH(arena, files, folder->reference.file);
     }
     if (differs(stored, "header_hash", folder->header_hash)) {

@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-static json_t *pack_axes(const int64_t axes[3]) {
-    return json_pack("[III]", (json_int_t)axes[0], (json_int_t)axes[1], (json_int_t)axes[2]);
-}
-
 static json_t *pack_strings(ww_strings list) {
     return ww_json_strings(list.items, list.count);
 }
@@ -17,10 +13,10 @@ static json_t *pack_launches(const ww_candidate *candidate) {
     for (size_t i = 0; i < candidate->launches.count; i++) {
         const ww_checked_launch *launch = &candidate->launches.items[i];
         all = ww_json_append(all, json_pack("{ss so so so so so sb}", "kernel", launch->kernel,
-                                            "grid", pack_axes(launch->grid), "block",
-                                            pack_axes(launch->block), "candidate_grid",
-                                            pack_axes(launch->candidate_grid), "candidate_block",
-                                            pack_axes(launch->candidate_block), "data",
+                                            "grid", ww_json_axes(launch->grid), "block",
+                                            ww_json_axes(launch->block), "candidate_grid",
+                                            ww_json_axes(launch->candidate_grid), "candidate_block",
+                                            ww_json_axes(launch->candidate_block), "data",
                                             pack_strings(launch->data), "timed", launch->is_timed));
     }
     return all;

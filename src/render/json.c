@@ -21,9 +21,7 @@ static json_t *estimate(double value) {
 }
 
 static json_t *dimensions(const int64_t axes[3]) {
-    return axes[0] > 0
-               ? json_pack("[III]", (json_int_t)axes[0], (json_int_t)axes[1], (json_int_t)axes[2])
-               : NULL;
+    return axes[0] > 0 ? ww_json_axes(axes) : NULL;
 }
 
 static json_t *pack_inputs(const ww_profile *profile) {

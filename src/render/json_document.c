@@ -27,6 +27,10 @@ json_t *ww_json_append(json_t *array, json_t *item) {
     return array;
 }
 
+json_t *ww_json_axes(const int64_t axes[3]) {
+    return json_pack("[III]", (json_int_t)axes[0], (json_int_t)axes[1], (json_int_t)axes[2]);
+}
+
 json_t *ww_json_strings(const char *const *items, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++) {

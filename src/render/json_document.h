@@ -13,6 +13,7 @@ json_t *ww_json_number(double value);
 // Takes `item` and returns `array`, or frees both and returns NULL if it cannot be added.
 json_t *ww_json_append(json_t *array, json_t *item);
 json_t *ww_json_strings(const char *const *items, size_t count);
+json_t *ww_json_axes(const int64_t axes[3]);
 // Takes `document` and appends it to `out`.
 void ww_json_write(ww_buffer *out, json_t *document);
 

@@ -14,7 +14,6 @@ static const double INSTRUCTIONS_PER_ACCESS = 5;
 static const double NEGLIGIBLE_SHARE = 0.01;
 // L1 and shared memory are one array, of this much more than the largest carve-out.
 static const double LEAST_L1_BYTES = 28 * 1024;
-static const double USUAL_L2_BYTES = 6 << 20;
 // About this many neighbouring words share a slice of L2, and its one atomic unit.
 static const double WORDS_PER_SLICE = 128;
 // Of a tensor core's rate with 16-bit inputs.
@@ -236,7 +235,7 @@ static void offer_caches(ww_model *model, const sums *all, const ww_warp_result 
     offer(model, WW_LOCAL_LOAD_MISS_SECTORS, local_missed);
     offer(model, WW_L1_HIT_RATE, asked > 0 ? 1 - missed / asked : 0);
 
-    double l2_bytes = device->facts.l2_bytes > 0 ? device->facts.l2_bytes : USUAL_L2_BYTES;
+    double l2_bytes = ww_l2_bytes_of(device);
     double spilled =
         overflow(frames * fmin(blocks / sm.blocks, sm_count), l2_bytes / 2) * WW_SECTOR_BYTES;
     double read = run->loads.distinct_bytes + gathered + spilled * local_missed;

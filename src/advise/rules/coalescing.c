@@ -189,6 +189,10 @@ static void describe_stride(ww_draft *draft, const ww_site *site) {
 // for the needless sectors.
 static double gap_share(const ww_draft *draft) {
     const ww_subject *subject = draft->subject;
+    bool is_alone = subject->theoretical_warps < 2 * subject->warps / subject->blocks;
+    if (!is_alone) {
+        return 0;
+    }
     bool has_bulk_copies = ww_sites_executed(subject, WW_OP_BULK_COPY) > 0;
     double samples = 0, stalled = 0;
     WW_EACH_SITE(site, subject) {
@@ -200,8 +204,7 @@ static double gap_share(const ww_draft *draft) {
                        (has_bulk_copies ? 1 : 1 - ideal_of(site) / sectors_of(site));
         }
     }
-    bool is_alone = subject->theoretical_warps < 2 * subject->warps / subject->blocks;
-    return is_alone && samples > 0 ? stalled / samples : 0;
+    return samples > 0 ? stalled / samples : 0;
 }
 
 static bool find_uncoalesced(ww_draft *draft) {

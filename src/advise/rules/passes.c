@@ -54,7 +54,7 @@ static void advise_holding(ww_draft *draft, double stretch_bytes) {
 static bool find_repeated_pass(ww_draft *draft) {
     const ww_subject *subject = draft->subject;
     const ww_passes *passes = &subject->passes;
-    double share = ww_passes_dram_bytes(subject) / ww_subject_metric(subject, WW_DRAM_BYTES);
+    double share = ww_passes_dram_share(subject);
     double stretch_bytes =
         passes->block_bytes * (passes->is_by_block ? 1 : subject->blocks / subject->warps);
     bool fits =

@@ -42,13 +42,8 @@ static ww_slice copy_of(ww_arena *arena, ww_slice bytes) {
     return (ww_slice){bytes.size > 0 ? memcpy(copy, bytes.data, bytes.size) : copy, bytes.size};
 }
 
-static const char *resolved(ww_arena *arena, const char *path) {
-    const char *real = ww_path_resolve(arena, path);
-    return real ? real : path;
-}
-
 bool ww_files_load(ww_tree *tree, const char *path, size_t *index, ww_error *error) {
-    ww_tree_file file = {.path = resolved(tree->arena, path)};
+    ww_tree_file file = {.path = ww_path_resolve_or_keep(tree->arena, path)};
     for (*index = 0; *index < tree->files.count; ++*index) {
         if (strcmp(tree->files.items[*index].path, file.path) == 0) {
             return true;
@@ -57,7 +52,7 @@ bool ww_files_load(ww_tree *tree, const char *path, size_t *index, ww_error *err
     bool is_unsaved = false;
     for (size_t i = 0; i < tree->request.unsaved.count; i++) {
         const ww_tree_file *unsaved = &tree->request.unsaved.items[i];
-        if (strcmp(resolved(tree->arena, unsaved->path), file.path) == 0) {
+        if (strcmp(ww_path_resolve_or_keep(tree->arena, unsaved->path), file.path) == 0) {
             file.content = unsaved->content;
             is_unsaved = true;
         }

@@ -16,16 +16,12 @@ static const size_t MAX_SECTIONS = 3, MAX_SECTIONS_OF_ALL = 8, MAX_MEANINGS = 8;
 static const char NAME_LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                    "0123456789_.";
 
-static bool is_name_letter(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 // Blanks `name` wherever it is a whole word of `text`, and returns whether it was.
 static bool blank_word(char *text, const char *name) {
     size_t size = strlen(name);
     bool is_there = false;
     for (char *at = text; size > 0 && (at = strstr(at, name)); at += size) {
-        if ((at == text || !is_name_letter(at[-1])) && !is_name_letter(at[size])) {
+        if ((at == text || !ww_is_name_character(at[-1])) && !ww_is_name_character(at[size])) {
             memset(at, ' ', size);
             is_there = true;
         }

@@ -22,10 +22,6 @@ typedef struct {
     WW_LIST(ww_slice) definitions; // what follows each #define
 } reading;
 
-static bool is_word(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static size_t size_up_to(ww_slice text, size_t from, const char *ending) {
     const char *end = ww_slice_find(ww_slice_skip(text, from), ending);
     return end ? (size_t)(end - text.data) + strlen(ending) : text.size;
@@ -46,7 +42,7 @@ static size_t number_size(ww_slice text) {
     while (size < text.size) {
         char c = text.data[size];
         bool is_sign = (c == '+' || c == '-') && tolower((unsigned char)text.data[size - 1]) == 'e';
-        if (!is_word(c) && c != '.' && c != '\'' && !is_sign) {
+        if (!ww_is_name_character(c) && c != '.' && c != '\'' && !is_sign) {
             break;
         }
         size++;
@@ -82,7 +78,7 @@ size_t ww_token_size(ww_slice text) {
     if (size > 0 || isspace(first)) {
         return size > 0 ? size : 1;
     }
-    while (size < text.size && is_word(text.data[size])) {
+    while (size < text.size && ww_is_name_character(text.data[size])) {
         size++;
     }
     for (size_t i = 0; size == 0 && i < WW_COUNT(operators); i++) {
@@ -248,7 +244,8 @@ bool ww_tokens_have(const ww_tokens *tokens, ww_span span, ww_slice text) {
 
 bool ww_token_is_name(const ww_tokens *tokens, size_t index) {
     ww_slice text = ww_token_text(tokens, index);
-    return text.size > 0 && is_word(text.data[0]) && !isdigit((unsigned char)text.data[0]);
+    return text.size > 0 && ww_is_name_character(text.data[0]) &&
+           !isdigit((unsigned char)text.data[0]);
 }
 
 ww_span ww_tokens_inside(const ww_tokens *tokens, size_t open) {

@@ -18,14 +18,10 @@ const char *ww_code_squeeze(ww_arena *arena, ww_slice code) {
     return squeezed;
 }
 
-static bool is_in_name(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 const char *ww_code_find_name(const char *code, const char *from, const char *name) {
     for (const char *at = from; *name && (at = strstr(at, name)); at++) {
-        if ((at == code || (!is_in_name(at[-1]) && at[-1] != '.')) &&
-            !is_in_name(at[strlen(name)])) {
+        if ((at == code || (!ww_is_name_character(at[-1]) && at[-1] != '.')) &&
+            !ww_is_name_character(at[strlen(name)])) {
             return at;
         }
     }

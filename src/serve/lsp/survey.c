@@ -1,5 +1,6 @@
 #include "serve/lsp/survey.h"
 
+#include "render/json_document.h"
 #include "serve/rpc.h"
 
 #include <math.h>
@@ -61,10 +62,6 @@ static json_t *texts_of(ww_arena *arena, ww_strings texts) {
     return list;
 }
 
-static json_t *axes_of(const int64_t axes[3]) {
-    return json_pack("[III]", (json_int_t)axes[0], (json_int_t)axes[1], (json_int_t)axes[2]);
-}
-
 static json_t *kernel_facts(const ww_inspection *in) {
     json_t *kernels = json_object();
     for (size_t i = 0; i < in->kernels.count; i++) {
@@ -77,9 +74,11 @@ static json_t *kernel_facts(const ww_inspection *in) {
             kernels, shown->name,
             json_pack(
                 "{so so si si}", "grid",
-                axes_of(shown->model && shown->model->has_assumed_grid ? unknown : launch->grid),
+                ww_json_axes(shown->model && shown->model->has_assumed_grid ? unknown
+                                                                            : launch->grid),
                 "block",
-                axes_of(shown->model && shown->model->has_assumed_block ? unknown : launch->block),
+                ww_json_axes(shown->model && shown->model->has_assumed_block ? unknown
+                                                                             : launch->block),
                 "sm_count", result->devices.items[shown->device].facts.sm_count, "registers",
                 (int)fmin(fmax(ww_metrics_get(&launch->metrics, WW_REGISTERS), 0), INT16_MAX)));
     }
